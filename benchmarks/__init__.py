@@ -1,0 +1,1 @@
+"""Speed and accuracy targets, each measured beside its baseline. See `python -m benchmarks -h`."""

@@ -1,0 +1,128 @@
+"""The parts of a notebook that are written by rule, and the rules that a stored one must meet."""
+
+import ast
+import re
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+
+from course_lib import paths
+
+IGNORE = "nbval-ignore-output"
+STRICT = {"COURSE_STRICT": "1", "TQDM_DISABLE": "1"}  # the environment of a tested lesson
+MIRROR = re.compile(r"# from (course_lib[\w.]*): (.+)")
+LOCAL_PATH = re.compile(r"(?<![\w.])/(home|Users|root|tmp|work|opt|usr)/|\b[A-Z]:\\\\")
+
+SET_UP = """\
+# Set-up: does nothing where the course is installed. On Colab, it installs it.
+import importlib.util
+import subprocess
+import sys
+
+SOURCE = "{source}"  # filled in by `course copy --source`
+if importlib.util.find_spec("course_lib") is None:
+    if not SOURCE and "google.colab" not in sys.modules:
+        raise ImportError("The course is not installed in this kernel: see its README.")
+    if not SOURCE:
+        print("Upload the course's .whl file.")
+        wheel = next(iter(importlib.import_module("google.colab.files").upload()))
+    package = f"forecasting-course{extras} @ {{SOURCE}}" if SOURCE else f"{{wheel}}{extras}"
+    subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", package], check=True)
+    importlib.invalidate_caches()"""
+
+
+def all_lessons() -> list[Path]:
+    """Return the course's notebooks in order."""
+    return sorted(paths.NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))
+
+
+def read(path: Path) -> NotebookNode:
+    """Read a notebook."""
+    return nbformat.read(path, as_version=4)
+
+
+def code_cells(notebook: NotebookNode) -> list[NotebookNode]:
+    """Return the code cells. The first is the set-up cell."""
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
+
+
+def needs(notebook: NotebookNode, what: str) -> list[str]:
+    """Return the "extras" or the "downloads" that the notebook's metadata says it needs."""
+    return list(notebook.metadata.get("course", {}).get(what, []))
+
+
+def set_up_cell(notebook: NotebookNode, source: str = "") -> str:
+    """Return the set-up cell for this notebook, installing from `source` where needed."""
+    extras = ",".join(needs(notebook, "extras"))
+    return SET_UP.format(source=source, extras=f"[{extras}]" if extras else "")
+
+
+def mirrored(source: str) -> str:
+    """Return a cell headed `# from module: name, ...` as the library has it; others unchanged."""
+    header = MIRROR.match(source)
+    if header is None:
+        return source
+    path = paths.PACKAGE.parent.joinpath(*header[1].split(".")).with_suffix(".py")
+    text = path.read_text(encoding="utf-8")
+    nodes: dict[str, Any] = {getattr(node, "name", ""): node for node in ast.parse(text).body}
+    parts = []
+    for name in header[2].replace(",", " ").split():
+        if name not in nodes:
+            raise ValueError(f"{header[1]} defines no function or class {name!r} to mirror.")
+        first = min(part.lineno for part in [nodes[name], *nodes[name].decorator_list])
+        parts.append("\n".join(text.splitlines()[first - 1 : nodes[name].end_lineno]))
+    return header[0] + "\n" + "\n\n\n".join(parts)
+
+
+def is_compared(cell: NotebookNode) -> bool:
+    """Say whether nbval compares this cell's output: claims, exercises and solutions."""
+    tagged = {"exercise", "solution"} & set(cell.metadata.get("tags", []))
+    return bool(tagged or re.search(r"^\s*claim\(", cell.source, re.MULTILINE))
+
+
+def problems(notebook: NotebookNode) -> list[str]:
+    """List what is wrong with a stored notebook that running it would not reveal."""
+    cells = code_cells(notebook)
+    found = [
+        f"code cell {number} {problem}"
+        for number, cell in enumerate(cells, 1)
+        for problem in _cell_problems(cell, number)
+    ]
+    if cells[0].source != set_up_cell(notebook):
+        found.append("the first code cell is not the standard set-up cell")
+    if notebook.metadata.get("kernelspec", {}).get("name") != "python3":
+        found.append("the kernel is not python3")
+    if checked(cells, "exercise") != checked(cells, "solution"):
+        found.append("the exercises and the solutions do not call the same checks")
+    return found
+
+
+def checked(cells: list[NotebookNode], tag: str) -> list[str]:
+    """Return the names of the exercises that the cells with this tag check."""
+    sources = [cell.source for cell in cells if tag in cell.metadata.get("tags", [])]
+    return re.findall(r'\bcheck\(\s*"(\w+)"', "\n".join(sources))
+
+
+def _cell_problems(cell: NotebookNode, number: int) -> list[str]:
+    tags = set(cell.metadata.get("tags", []))
+    texts = [
+        out.get("text", "") + out.get("data", {}).get("text/plain", "") for out in cell.outputs
+    ]
+    streams = [out.get("name") for out in cell.outputs]
+    faults = {
+        "has drifted from the library code that it mirrors": cell.source != mirrored(cell.source),
+        "was not run in order": cell.execution_count != number,
+        "is tagged wrongly for nbval": (
+            tags - {"exercise", "solution"} != (set() if is_compared(cell) else {IGNORE})
+        ),
+        "is compared, so it may only print": is_compared(cell) and set(streams) != {"stdout"},
+        "stores a false claim or a failed check": any("✗ " in text for text in texts),
+        "stores stderr": "stderr" in streams,
+        "stores a local path": any(LOCAL_PATH.search(text) for text in texts),
+        "stores timing metadata": "execution" in cell.metadata,
+        "needs check(..., solution=True)": "solution" in tags
+        and "solution=True" not in cell.source,
+    }
+    return [fault for fault, present in faults.items() if present]

@@ -1,0 +1,60 @@
+"""`course refresh`: bring a notebook up to date with the library, run it, and store it tidily."""
+
+import os
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+from nbformat import NotebookNode
+
+from course_lib.teaching import lessons
+
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
+
+def refresh(path: Path) -> None:
+    """Rewrite the notebook at `path`. If a cell, claim or solution fails, it stays as it was."""
+    notebook = lessons.read(path)
+    cells = lessons.code_cells(notebook)
+    if not cells or not cells[0].source.startswith("# Set-up"):
+        raise ValueError(f"{path.name}: begin with a code cell that says '# Set-up'.")
+    cells[0].source = lessons.set_up_cell(notebook)
+    for cell in cells:
+        cell.source = lessons.mirrored(cell.source)
+    run(notebook, path.parent)
+    _tidy(notebook)
+    if found := lessons.problems(notebook):
+        raise ValueError(f"{path.name}: " + "; ".join(found))
+    draft = path.with_suffix(".new")
+    draft.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
+    draft.replace(path)
+
+
+def run(notebook: NotebookNode, folder: Path) -> None:
+    """Run every cell in a new kernel in `folder`, with false claims raising."""
+    client = NotebookClient(
+        notebook, kernel_name="python3", record_timing=False, coalesce_streams=True
+    )
+    client.store_widget_state = False
+    client.execute(cwd=str(folder), env=os.environ | lessons.STRICT)
+
+
+def _tidy(notebook: NotebookNode) -> None:
+    """Keep only what a reader needs, and tag the cells that nbval should not compare."""
+    notebook.metadata = nbformat.from_dict(
+        {
+            "course": notebook.metadata.get("course", {}),
+            "kernelspec": KERNEL,
+            "language_info": {"name": "python"},
+        }
+    )
+    for cell in lessons.code_cells(notebook):
+        tags = [tag for tag in cell.metadata.get("tags", []) if tag in ("exercise", "solution")]
+        tags += [] if lessons.is_compared(cell) else [lessons.IGNORE]
+        cell.metadata = nbformat.from_dict({"tags": tags} if tags else {})
+        cell.outputs = [
+            output
+            for output in cell.outputs
+            if output.get("name") != "stderr"
+            and "application/vnd.jupyter.widget-view+json" not in output.get("data", {})
+        ]
