@@ -1,0 +1,15 @@
+"""Neural forecasters, in Keras on TensorFlow."""
+
+from course_lib import checks
+
+checks.require("nets", "tensorflow", "keras")
+
+from course_lib.nets.dense import DenseForecaster  # noqa: E402
+from course_lib.nets.forecaster import NetworkForecaster  # noqa: E402
+from course_lib.nets.nbeats import NBeatsForecaster  # noqa: E402
+
+__all__ = [
+    "DenseForecaster",
+    "NBeatsForecaster",
+    "NetworkForecaster",
+]

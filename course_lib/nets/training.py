@@ -1,0 +1,123 @@
+"""Keras's `compile` and `fit`, arranged so that a small network spends its time learning."""
+
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import keras
+import numpy as np
+import pandas as pd
+import tensorflow as tf
+
+from course_lib.progress import progress
+
+Examples = tuple[np.ndarray, np.ndarray]  # inputs and labels, an example a row
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Give the layers made inside the block seeded weights, and leave global state as it was.
+
+    Keras draws the seed of each initialiser and each dropout layer from Python's `random`.
+    """
+    state = random.getstate()
+    random.seed(int(seed))
+    try:
+        yield
+    finally:
+        random.setstate(state)
+
+
+def shuffled_batches(
+    examples: Examples, batch_size: int, epochs: int, seed: int
+) -> tuple[tf.data.Dataset, int]:
+    """Return every epoch's batches as one dataset, and the number of batches in an epoch.
+
+    With few examples the batches shrink, so that an epoch still makes several updates.
+    """
+    count, rng = len(examples[0]), np.random.default_rng(seed)
+    size = min(batch_size, max(count // 12, 8), count)
+    steps = count // size
+    order = np.stack([rng.permutation(count)[: steps * size] for _ in range(epochs)])
+    tensors = [tf.constant(array) for array in examples]
+
+    @tf.autograph.experimental.do_not_convert
+    def gather(rows: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        return tuple(tf.gather(tensor, rows) for tensor in tensors)
+
+    return tf.data.Dataset.from_tensor_slices(order.reshape(-1, size)).map(gather), steps
+
+
+class KeepBest(keras.callbacks.Callback):
+    """Early stopping that ends on the weights with the lowest validation loss.
+
+    It does the work of `validation_data` and `EarlyStopping(restore_best_weights=True)`, without
+    the cost of starting `evaluate` every epoch. If `loss` gives a value per ensemble member,
+    each member stops, and keeps its weights, by its own loss alone.
+    """
+
+    def __init__(self, validation: Examples, loss: Any, patience: int) -> None:
+        super().__init__()
+        self.validation = [tf.constant(array) for array in validation]
+        self.loss, self.patience = loss, patience
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        def score(inputs: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
+            return tf.reduce_mean(self.loss(labels, self.model(inputs, training=False)), axis=0)
+
+        self.score = tf.function(score, autograph=False)
+        self.lowest, self.best_epoch = np.array(np.inf), np.array(0)
+        self.weights = self.model.get_weights()
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        losses = self.score(*self.validation).numpy()
+        logs["val_loss"] = losses.mean()
+        better = (losses < self.lowest) & (epoch - self.best_epoch < self.patience)
+        self.lowest = np.where(better, losses, self.lowest)
+        self.best_epoch = np.where(better, epoch + 1, self.best_epoch)
+        if better.any():
+            for best, now in zip(self.weights, self.model.get_weights(), strict=True):
+                np.copyto(best.T, now.T, where=better)  # .T puts the members on the last axis
+        self.model.stop_training = bool((epoch + 1 - self.best_epoch >= self.patience).all())
+
+    def on_train_end(self, logs: Any = None) -> None:
+        self.model.set_weights(self.weights)
+
+
+def fit_network(
+    network: keras.Model,
+    examples: Examples,
+    *,
+    loss: Any,
+    epochs: int,
+    batch_size: int,
+    learning_rate: Any,
+    seed: int,
+    callbacks: Sequence[keras.callbacks.Callback] = (),
+) -> pd.DataFrame:
+    """Train `network` with Adam, and return its losses by epoch, counted from 1.
+
+    Two things make this quick. The epochs come as one dataset, so Keras starts one iterator
+    instead of one an epoch, and `steps_per_execution` runs a whole epoch in one call.
+    """
+    batches, steps = shuffled_batches(examples, batch_size, epochs, seed)
+    network.compile(keras.optimizers.Adam(learning_rate), loss, steps_per_execution=steps)
+    with progress(None, "Training", total=epochs) as bar:
+        tick = keras.callbacks.LambdaCallback(on_epoch_end=lambda epoch, logs: bar.update())
+        watchers = [*callbacks, tick]
+        log = network.fit(
+            batches,
+            epochs=epochs,
+            steps_per_epoch=steps,
+            callbacks=watchers,
+            shuffle=False,
+            verbose=0,
+        )
+    history = pd.DataFrame(log.history, pd.Index(np.add(log.epoch, 1), name="epoch"), dtype=float)
+    if not np.isfinite(history.to_numpy()).all():
+        raise ValueError(
+            "Training diverged: the loss is no longer finite. Lower learning_rate, or scale the "
+            "data with a transform."
+        )
+    return history.rename(columns={"loss": "training", "val_loss": "validation"})

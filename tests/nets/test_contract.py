@@ -1,0 +1,22 @@
+"""Every Keras forecaster meets the common contract."""
+
+from functools import partial
+
+from course_lib import nets
+from course_lib.nets.nbeats import nbeats_network
+from tests.contract import SEASON, Contract
+
+QUICK = {"window": SEASON, "epochs": 8, "learning_rate": 0.005}
+SMALL_NBEATS = partial(nbeats_network, blocks=2, units=32, depth=1)
+
+
+class TestDense(Contract):
+    def make(self):
+        return nets.DenseForecaster(**QUICK)
+
+
+class TestNBeats(Contract):
+    load_arguments = staticmethod(lambda: {"network": SMALL_NBEATS})
+
+    def make(self):
+        return nets.NBeatsForecaster(horizon=2, network=SMALL_NBEATS, **QUICK)
