@@ -157,7 +157,7 @@ def plot_scores(
         ax.axvline(scores[baseline], color=BLACK, linestyle="--", linewidth=1)
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
     ax.bar_label(bars, [f"{score:,.{digits}f}" for score in scores], padding=4, bbox=backing)
-    ax.margins(x=0.1)
+    ax.margins(x=0.15)
     ax.grid(axis="y", visible=False)
     return ax
 
@@ -200,12 +200,11 @@ def plot_pit(
     title: str = "",
     ax: Axes | None = None,
 ) -> Axes:
-    """Show where outcomes fell among their samples. Flat is calibrated; a U is too narrow."""
+    """Show where outcomes fell among their samples. Calibrated is flat, on the dashed line."""
     ax = new_axes(ax, title=title, xlabel="Share of samples below the outcome", ylabel="Density")
     ranks = metrics.pit(y_true, samples).ravel()
     ax.hist(ranks, bins=bins, range=(0, 1), density=True, edgecolor="white")
-    ax.axhline(1, color=BLACK, linestyle="--", label="Calibrated")
-    ax.legend(loc="lower center")
+    ax.axhline(1, color=BLACK, linestyle="--")
     return ax
 
 

@@ -17,7 +17,7 @@ def infer_step(index: pd.DatetimeIndex) -> pd.DateOffset:
     clock = recent.tz_localize(None)
     gap = (clock[1:] - clock[:-1]).to_series().mode().iloc[0]
     if gap == pd.Timedelta(days=1):
-        skips_weekends = clock.dayofweek.max() < 5 and (clock[-1] - clock[0]).days >= len(clock)
+        skips_weekends = clock.day_of_week.max() < 5 and (clock[-1] - clock[0]).days >= len(clock)
         return to_offset("B" if skips_weekends else "D")
     if frequency := pd.DatetimeIndex(recent, freq="infer").freq:
         return frequency

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from statsmodels.tsa.exponential_smoothing.ets import ETSResults
 from statsmodels.tsa.statespace.sarimax import SARIMAX
 
 from course_lib import baselines, datasets, metrics
@@ -76,7 +75,7 @@ def test_batched_ets_equals_statsmodels_own_forecast(season, trend):
     model = baselines.ETS(season, trend).fit(data.iloc[:150])
     batched = model.predict(data, 30, data.index[[160, 177]]).point[1, :, 0]
     scaled = model.scaler.transform(data.iloc[:178]).ravel()
-    own = ETSResults(model._model(scaled), model.parameters[0]).forecast(30)
+    own = model._model(scaled).smooth(model.parameters[0]).forecast(30)
     np.testing.assert_allclose(batched, model.scaler.inverse(own), rtol=1e-8)
 
 

@@ -37,6 +37,7 @@ _LOADERS: dict[str, Callable[[], pd.DataFrame]] = {
     "bart": load_bart,
 }
 NAMES = tuple(_LOADERS)
+BUNDLED = NAMES[:3]
 
 
 def load(name: str) -> pd.DataFrame:

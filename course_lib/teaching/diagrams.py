@@ -1,6 +1,7 @@
 """Box-and-arrow diagrams, drawn by matplotlib so that they show wherever a notebook does."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
@@ -26,7 +27,7 @@ def draw_flow(
         boxes = {label: (column, 0) for column, label in enumerate(boxes)}
     labels = list(boxes)
     full = {label.split("\n")[0]: label for label in labels} | {label: label for label in labels}
-    pairs = zip(labels, labels[1:], strict=False) if arrows is None else arrows
+    pairs = pairwise(labels) if arrows is None else arrows
     links = [(full[start], full[end]) for start, end in pairs]
     inner = {start for start, _ in links} & {end for _, end in links}
     columns, rows = zip(*boxes.values(), strict=True)
