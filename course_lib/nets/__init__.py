@@ -4,12 +4,18 @@ from course_lib import checks
 
 checks.require("nets", "tensorflow", "keras")
 
+from course_lib.nets.conv import Conv1DForecaster  # noqa: E402
 from course_lib.nets.dense import DenseForecaster  # noqa: E402
+from course_lib.nets.ensemble import EnsembleForecaster  # noqa: E402
 from course_lib.nets.forecaster import NetworkForecaster  # noqa: E402
+from course_lib.nets.lstm import LSTMForecaster  # noqa: E402
 from course_lib.nets.nbeats import NBeatsForecaster  # noqa: E402
 
 __all__ = [
+    "Conv1DForecaster",
     "DenseForecaster",
+    "EnsembleForecaster",
+    "LSTMForecaster",
     "NBeatsForecaster",
     "NetworkForecaster",
 ]

@@ -43,7 +43,7 @@ class NetworkForecaster(Model):
         patience: Stop after this many epochs without a lower validation loss.
         batch_size: The most examples in one update.
         learning_rate: Adam's step size.
-        loss: The name of a Keras loss, such as "mae" or "mse".
+        loss: The name of a Keras loss, such as "mae" or "mse", or a loss function.
         seed: Fixes the first weights and the order of the examples.
         net: After `fit`, the trained Keras model.
     """
@@ -58,7 +58,7 @@ class NetworkForecaster(Model):
     patience: int = 10
     batch_size: int = 128
     learning_rate: float = 1e-3
-    loss: str = "mae"
+    loss: Any = "mae"
     seed: int = 0
 
     def __post_init__(self) -> None:
@@ -92,8 +92,7 @@ class NetworkForecaster(Model):
 
     def _fit(self, data: pd.DataFrame) -> None:
         count, values = len(self.targets), data.to_numpy()
-        held = count_rows("validation", self.validation, len(data))
-        held = held and max(held, self.horizon)
+        held = self._validation_rows(len(data))
         self.scale_name = transforms.choose(self.transform, values[:, :count])
         calendar, is_code = self._calendar(data.index)
         table = np.column_stack([self._levels(values), calendar])
@@ -106,6 +105,10 @@ class NetworkForecaster(Model):
 
     def _predict(self, data: pd.DataFrame, rows: np.ndarray, horizon: int, dates: Any) -> dict:
         return {"point": self._paths(data, rows, horizon)}
+
+    def _validation_rows(self, total: int) -> int:
+        held = count_rows("validation", self.validation, total)
+        return held and max(held, self.horizon)
 
     def _build(self) -> keras.Model:
         """Return the untrained network."""

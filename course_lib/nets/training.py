@@ -102,7 +102,9 @@ def fit_network(
     instead of one an epoch, and `steps_per_execution` runs a whole epoch in one call.
     """
     batches, steps = shuffled_batches(examples, batch_size, epochs, seed)
-    network.compile(keras.optimizers.Adam(learning_rate), loss, steps_per_execution=steps)
+    optimizer = keras.optimizers.Adam(learning_rate)
+    optimizer.build(network.trainable_variables)  # or TensorFlow traces the training step twice
+    network.compile(optimizer, loss, steps_per_execution=steps)
     with progress(None, "Training", total=epochs) as bar:
         tick = keras.callbacks.LambdaCallback(on_epoch_end=lambda epoch, logs: bar.update())
         watchers = [*callbacks, tick]
