@@ -1,5 +1,6 @@
 """One progress bar for all long work."""
 
+import os
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -13,4 +14,5 @@ def progress(steps: Iterable[Any] | None, description: str, total: int | None = 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "IProgress not found")  # a text bar does as well
         from tqdm.auto import tqdm
-    return tqdm(steps, desc=description, total=total, delay=1, leave=False)
+    hidden = os.environ.get("TQDM_DISABLE") == "1"  # tqdm's notebook bar ignores the variable
+    return tqdm(steps, desc=description, total=total, delay=1, leave=False, disable=hidden)
