@@ -56,7 +56,7 @@ def r2(y_true: ArrayLike, y_pred: ArrayLike, *, per_step: bool = False) -> Score
     if per_step and truth.ndim > 1:
         centre = centre.reshape(-1, *[1] * (truth.ndim - 2))
     variance = _mean((truth - centre) ** 2, per_step)
-    return _ratio(mse(truth, guess, per_step=per_step), variance, "y_true never varies")
+    return 1 - _ratio(mse(truth, guess, per_step=per_step), variance, "y_true never varies")
 
 
 def mase(

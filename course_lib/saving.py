@@ -17,7 +17,7 @@ def save(model: Any, folder: Path) -> None:
     probe = model._probe
     arrays = {f"state/{name}": array for name, array in model._state().items()}
     arrays["probe/values"] = probe.to_numpy()
-    arrays["probe/times"] = probe.index.values  # in UTC, if the index has a time zone
+    arrays["probe/times"] = (probe.index.tz_convert(None) if probe.index.tz else probe.index).values
     arrays["probe/point"] = model.predict(probe).point
     record = {
         "format": FORMAT,

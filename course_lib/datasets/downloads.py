@@ -89,23 +89,23 @@ def is_cached(name: str) -> bool:
     return all(path.is_file() and pooch.file_hash(path) == sha for path, sha in paths.items())
 
 
-def fetch(name: str) -> list[Path]:
-    """Return the paths of a data set's files, downloading any that are missing."""
-    return [_fetch_file(file) for file in DOWNLOADS[name]]
+def fetch(name: str, folder: Path | None = None) -> list[Path]:
+    """Return a data set's files in `folder` (the data folder), downloading any that it lacks."""
+    return [_fetch_file(file, (folder or data_folder()) / file.name) for file in DOWNLOADS[name]]
 
 
-def _fetch_file(file: Download) -> Path:
-    path = data_folder() / file.name
+def _fetch_file(file: Download, path: Path) -> Path:
     if path.is_file():
         if pooch.file_hash(path) == file.sha256:
             return path
         # It may be somebody's own file of the same name, so it is never overwritten.
         raise ValueError(f"{path} is not the course's file: its hash differs. Move it away.")
     downloader = pooch.HTTPDownloader(timeout=20)
+    cure = f"Get {file.url} and save it as {path}, or set COURSE_DATA to a folder that has it."
     try:  # pooch downloads to a temporary name, and renames only once the hash is right
         return Path(pooch.retrieve(file.url, file.sha256, file.name, path.parent, None, downloader))
+    except ValueError as error:
+        raise ValueError(f"The download of {file.name} has the wrong hash. {cure}") from error
     except OSError as error:
-        raise UnavailableError(
-            f"Could not download {file.name} ({type(error).__name__}). On a connected machine, "
-            f"get {file.url} and save it as {path}, or set COURSE_DATA to a folder that has it."
-        ) from error
+        cause = type(error).__name__
+        raise UnavailableError(f"Could not download {file.name} ({cause}). {cure}") from error

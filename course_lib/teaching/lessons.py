@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 from course_lib import paths
 
 IGNORE = "nbval-ignore-output"
+SOLUTIONS = "## Solutions"
 STRICT = {"COURSE_STRICT": "1", "TQDM_DISABLE": "1"}  # the environment of a tested lesson
 MIRROR = re.compile(r"# from (course_lib[\w.]*): (.+)")
 LOCAL_PATH = re.compile(r"(?<![\w.])/(home|Users|root|tmp|work|opt|usr)/|\b[A-Z]:\\\\")
@@ -41,6 +42,13 @@ def all_lessons() -> list[Path]:
 def read(path: Path) -> NotebookNode:
     """Read a notebook."""
     return nbformat.read(path, as_version=4)
+
+
+def write(notebook: NotebookNode, path: Path) -> None:
+    """Write a notebook. An interruption leaves what was at `path` as it was."""
+    draft = path.with_suffix(".new")
+    draft.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
+    draft.replace(path)
 
 
 def code_cells(notebook: NotebookNode) -> list[NotebookNode]:

@@ -1,10 +1,12 @@
 """`course refresh`: bring a notebook up to date with the library, run it, and store it tidily."""
 
 import os
+import time
 from pathlib import Path
 
 import nbformat
 from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode
 
 from course_lib.teaching import lessons
@@ -12,8 +14,8 @@ from course_lib.teaching import lessons
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
-def refresh(path: Path) -> None:
-    """Rewrite the notebook at `path`. If a cell, claim or solution fails, it stays as it was."""
+def refresh(path: Path) -> float:
+    """Rewrite a notebook, and return its run time in seconds. If it fails, it stays as it was."""
     notebook = lessons.read(path)
     cells = lessons.code_cells(notebook)
     if not cells or not cells[0].source.startswith("# Set-up"):
@@ -21,22 +23,26 @@ def refresh(path: Path) -> None:
     cells[0].source = lessons.set_up_cell(notebook)
     for cell in cells:
         cell.source = lessons.mirrored(cell.source)
-    run(notebook, path.parent)
+    try:
+        seconds = run(notebook, path.parent)
+    except CellExecutionError as error:
+        raise ValueError(f"{path.name} is unchanged, because it failed. {error}") from None
     _tidy(notebook)
     if found := lessons.problems(notebook):
         raise ValueError(f"{path.name}: " + "; ".join(found))
-    draft = path.with_suffix(".new")
-    draft.write_text(nbformat.writes(notebook) + "\n", encoding="utf-8", newline="\n")
-    draft.replace(path)
+    lessons.write(notebook, path)
+    return seconds
 
 
-def run(notebook: NotebookNode, folder: Path) -> None:
-    """Run every cell in a new kernel in `folder`, with false claims raising."""
+def run(notebook: NotebookNode, folder: Path) -> float:
+    """Run every cell in a new kernel in `folder`, with false claims raising. Return seconds."""
+    started = time.perf_counter()
     client = NotebookClient(
         notebook, kernel_name="python3", record_timing=False, coalesce_streams=True
     )
     client.store_widget_state = False
     client.execute(cwd=str(folder), env=os.environ | lessons.STRICT)
+    return time.perf_counter() - started
 
 
 def _tidy(notebook: NotebookNode) -> None:
