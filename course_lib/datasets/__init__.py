@@ -1,6 +1,8 @@
 """The course's data sets, and a reader for your own files."""
 
-from course_lib.datasets.catalogue import NAMES, load
+from course_lib.datasets.catalogue import BUNDLED, NAMES, load
 from course_lib.datasets.competitions import Competition, load_competition
+from course_lib.datasets.reader import read_file
+from course_lib.datasets.regular import regularise
 
-__all__ = ["NAMES", "Competition", "load", "load_competition"]
+__all__ = ["BUNDLED", "NAMES", "Competition", "load", "load_competition", "read_file", "regularise"]

@@ -1,0 +1,217 @@
+"""Where things are in a table: the header, the first row of data, the time and the values."""
+
+import re
+import unicodedata
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from course_lib.datasets.dates import CLOCK, kind_of, read_times
+from course_lib.datasets.numbers import is_number
+from course_lib.datasets.table import Row
+
+Column = str | int  # a name, or a position counted from 0
+
+TIME_NAME = re.compile(
+    r"date|time|stamp|epoch|unix|datum|zeit|fecha|^(ds|ts|dt|day|data|week|month|year|period)$"
+)
+# The columns that may follow a year, or a date, when a time is spread over several.
+PARTS = [("month", "mon", "mo", "mm"), ("day", "dy", "dd"), ("hour", "hr", "hh"), ("minute",)]
+
+
+@dataclass
+class Header:
+    """The rows above the data, titles and units among them, and how wide the table is."""
+
+    rows: list[Row]
+    width: int
+
+    def names(self, position: int) -> list[str]:
+        """Return what is written above a column, from the top down."""
+        return [row.cell(position) for row in self.rows if row.cell(position)]
+
+    def find(self, column: Column) -> list[int]:
+        """Return the position of every column that answers to this name or position."""
+        if not isinstance(column, str):
+            return [column] if 0 <= column < self.width else []
+        for tidy in (str, _tidy):
+            for height in (1, 2, 3):  # "Close AAPL" names a column under two rows of header
+                for top in reversed(range(len(self.rows) - height + 1)):
+                    labels = self._labels(top, height)
+                    if found := [i for i, label in labels.items() if tidy(label) == tidy(column)]:
+                        return found
+        return []
+
+    def position(self, column: Column) -> int:
+        """Return the position of one column, or raise with the columns that there are."""
+        found = self.find(column)
+        if len(found) > 1:
+            raise ValueError(
+                f"Several columns are called {column!r}: {self.describe(found)}. Choose one by "
+                f"its position, such as {found[0]}."
+            )
+        if not found and not self.rows:
+            raise ValueError(
+                f"There is no column {column!r}: the file has no header. Give a position from 0 "
+                f"to {self.width - 1}."
+            )
+        if not found:
+            raise ValueError(
+                f"There is no column {column!r}. Choose by name or position from "
+                f"{self.describe(range(self.width))}. If those look wrong, pass delimiter= or "
+                "encoding=."
+            )
+        return found[0]
+
+    def describe(self, positions: Sequence[int]) -> str:
+        """List columns for an error message, as in: 0 'Date', 1 'Price'."""
+        wide = Header([row for row in self.rows if len(row.filled()) > 1] or self.rows, self.width)
+        return ", ".join(f"{i} {' '.join(wide.names(i)[-2:])!r}" for i in positions[:40])
+
+    def _labels(self, top: int, height: int) -> dict[int, str]:
+        """Join rows of the header. A merged cell names every column that it spans."""
+        labels: dict[int, list[str]] = {i: [] for i in range(self.width)}
+        for number in range(top, top + height):
+            name, below = "", self.rows[number + 1 : number + 2]
+            for i in labels:
+                spans = any(row.cell(i) and row.cell(i - 1) for row in below) and i > 1
+                name = self.rows[number].cell(i) or (name if spans else "")
+                labels[i].append(name)
+        return {i: " ".join(names) for i, names in labels.items() if all(names)}
+
+
+def find_data(sample: list[Row]) -> tuple[Header, list[Row], dict[int, str]]:
+    """Split a table's first rows into header and data. Also return the kind of each time column.
+
+    Data is what has a time in one cell and a number in another.
+    """
+    kinds = [{i: kind_of(cell) for i, cell in row.filled().items()} for row in sample]
+    votes: Counter[tuple[int, str]] = Counter()
+    for row, row_kinds in zip(sample, kinds, strict=True):
+        if len(row.filled()) > 1:
+            votes.update((i, kind) for i, kind in row_kinds.items() if kind)
+    most = max(votes.values(), default=0)
+    timed = {i: kind for (i, kind), count in sorted(votes.items()) if count > 0.8 * most}
+    surest = [i for i in timed if timed[i] == "text"] or list(timed)
+    dated = [any(row_kinds.get(i) == timed[i] for i in surest) for row_kinds in kinds]
+    starts = (n for n, row in enumerate(sample) if dated[n] and _has_value(row, surest[0]))
+    start = next(starts, None)
+    if start is None:
+        raise ValueError(
+            "No row of data was found: none near the top has both a date and a number. The file "
+            "needs a row for each time, with dates such as 2024-01-31. If it has them, name its "
+            "column separator with delimiter=."
+        )
+    while start and _is_data(sample[start - 1], dated[start - 1], surest[0]):
+        start -= 1
+    above, data = sample[:start], sample[start:]
+    width = max(len(row.cells) for row in above[-3:]) if above else len(data[0].cells)
+    return Header(above, width if width > 1 else len(data[0].cells)), data, timed
+
+
+def time_columns(
+    header: Header, data: list[Row], kinds: dict[int, str], values: list[int]
+) -> list[int]:
+    """Return the position of the time, or of its parts, such as a date and a clock."""
+    written = [i for i in kinds if kinds[i] == "text"]
+    counted = [i for i in kinds if i not in values]
+    named = [i for i in counted if any(TIME_NAME.search(_tidy(n)) for n in header.names(i)[-2:])]
+    in_order = [i for i in counted if kinds[i] != "serial" and _in_order(data, i)]
+    candidates = written or named or in_order
+    if not candidates:
+        raise ValueError(
+            f"No column is clearly the time, among {header.describe(range(header.width))}. "
+            "Name it with time=. If the file has no dates, add them."
+        )
+    distinct = {i: len({row.cell(i) for row in data}) for i in candidates}
+    rivals = [i for i in candidates if distinct[i] > 0.9 * max(distinct.values())]
+    first = rivals[0] if len(rivals) == 1 else _earliest(header, data, rivals)
+    return [first, *_other_parts(header, data, first)]
+
+
+def time_cell(row: Row, positions: list[int]) -> str:
+    """Return a row's time as one text, from [date, clock] or [year, month, day, hour, minute]."""
+    if len(positions) == 1:
+        return row.cell(positions[0])
+    parts = [row.cell(position) for position in positions]
+    if not all(parts):
+        return " ".join(parts).strip() + " ?" * any(parts)
+    size = 3 if len(parts[0]) == 4 else 1
+    day, clock = "-".join(parts[:size]).removesuffix(" 00:00:00"), parts[size:]
+    if clock and all(part.isdecimal() and len(part) <= 2 for part in clock):
+        clock = [":".join(part.zfill(2) for part in [*clock, "0"][:3])]
+    return " ".join([day, *clock])
+
+
+def _tidy(name: object) -> str:
+    """Overlook differences of case, spacing and underscores."""
+    return re.sub(r"[\s_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
+
+
+def _has_value(row: Row, time: int) -> bool:
+    return any(is_number(cell) for i, cell in row.filled().items() if i != time)
+
+
+def _is_data(row: Row, dated: bool, time: int) -> bool:
+    """Say whether the row above the data belongs to it: its value is missing, or its date wrong."""
+    numbered = row.cells == [str(i) for i in range(len(row.cells))]  # pandas' default header
+    mistyped = any(map(str.isdigit, row.cell(time))) and _has_value(row, time)
+    return dated or (mistyped and not numbered)
+
+
+def _in_order(data: list[Row], position: int) -> bool:
+    cells = [row.cell(position) for row in data if kind_of(row.cell(position))]
+    counts = [float(cell.replace(",", ".")) for cell in cells if is_number(cell)]
+    return len(set(counts)) > 1 and sorted(counts) in (counts, counts[::-1])
+
+
+def _earliest(header: Header, data: list[Row], rivals: list[int]) -> int:
+    """Choose among columns that date the same period, such as its start and its end."""
+    rows = [row for row in data if all(kind_of(row.cell(i)) for i in rivals)]
+    lines, times = [row.line for row in rows], {}
+    for i in rivals:
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                times[i] = read_times([row.cell(i) for row in rows], lines, None)
+            except (ValueError, IndexError):
+                break
+    if not times:
+        return rivals[0]  # reading it will say what is wrong
+    first = min(times, key=lambda i: times[i][0])
+    step = abs(times[first].to_series().diff()).median()
+    if len(times) < len(rivals) or any(abs(t - times[first]).max() > step for t in times.values()):
+        raise ValueError(
+            f"Several columns hold dates: {header.describe(rivals)}. Choose one with time=."
+        )
+    return first
+
+
+def _other_parts(header: Header, data: list[Row], first: int) -> list[int]:
+    """Find the columns that complete a year or a date: a month, a day, an hour or a clock."""
+    if ":" in data[0].cell(first).removesuffix(" 00:00:00"):
+        return []
+    is_year, parts = len(data[0].cell(first)) == 4, []
+    if not is_year and len(set(_cells(data, first))) == len(_cells(data, first)):
+        return [i for i in _clocks(header, data, first) if i in header.find("time")][:1]
+    for names in PARTS if is_year else PARTS[2:]:
+        found = [i for name in names for i in header.find(name)]
+        if not found:
+            break
+        parts.append(found[0])
+    lacks_clock = len(parts) == (2 if is_year else 0)
+    return parts + (_clocks(header, data, first)[:1] if lacks_clock else [])
+
+
+def _cells(data: list[Row], position: int) -> list[str]:
+    return [row.cell(position) for row in data if row.cell(position)]
+
+
+def _clocks(header: Header, data: list[Row], date: int) -> list[int]:
+    """Return the columns that hold times of day, such as 18:00 or 18.00.00."""
+
+    def is_clock(cell: str) -> bool:
+        return bool(CLOCK.fullmatch(cell)) and not is_number(cell)
+
+    columns = [i for i in range(header.width) if i != date]
+    return [i for i in columns if sum(is_clock(row.cell(i)) for row in data) > len(data) / 2]
