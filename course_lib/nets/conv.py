@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import keras
 
+from course_lib.nets.folding import fold_long_window
 from course_lib.nets.forecaster import Builder, NetworkForecaster
 
 
@@ -12,6 +13,7 @@ def conv_network(window: int, horizon: int, features: int = 1, targets: int = 1)
     return keras.Sequential(
         [
             keras.Input((window, features)),
+            fold_long_window(window, horizon, features),
             keras.layers.Conv1D(128, kernel_size=5, padding="causal", activation="relu"),
             keras.layers.Flatten(),
             keras.layers.Dense(horizon * targets, kernel_initializer="zeros"),
@@ -24,4 +26,3 @@ class Conv1DForecaster(NetworkForecaster):
     """A causal convolution. `NetworkForecaster` describes the settings."""
 
     network: Builder = conv_network
-    learning_rate: float = 3e-4  # the last layer has many inputs, so each update moves it far

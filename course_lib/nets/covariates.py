@@ -14,7 +14,7 @@ def block_reward(dates: pd.DatetimeIndex) -> pd.DataFrame:
 
 def weekday(dates: pd.DatetimeIndex) -> pd.DataFrame:
     """Return the day of the week as a category, from 0 for Monday to 6 for Sunday."""
-    return pd.DataFrame({"weekday": pd.Categorical(dates.dayofweek, range(7))}, dates)
+    return pd.DataFrame({"weekday": pd.Categorical(dates.day_of_week, range(7))}, dates)
 
 
 def covariate_network(

@@ -80,7 +80,7 @@ class EnsembleForecaster(NetworkForecaster):
 
     def _loss(self) -> Any:
         chosen = np.equal.outer(LOSSES, self.member_losses).astype("float32")
-        scale = np.tile(self.scaler.scale[: len(self.targets)], self.horizon).astype("float32")
+        scale = np.tile(self.output_scale, self.horizon).astype("float32")
 
         def member_losses(labels: Any, outputs: Any) -> Any:
             """From (batch, 1, output) and (batch, member, output) to (batch, member)."""

@@ -30,7 +30,7 @@ class NetworkForecaster(Model):
 
     Attributes:
         network: Builds the untrained network from (window, horizon, features, targets).
-        window: How many rows the network reads.
+        window: How many rows the network reads. For seasonal data, two seasons work well.
         horizon: How many rows it forecasts at once. To go further, it reads its own forecasts.
         transform: "log" for prices, "sqrt" for counts, "difference" for values of either sign, or
             "auto" to choose among them. "none" feeds the network raw values.
@@ -40,12 +40,14 @@ class NetworkForecaster(Model):
         validation: The latest rows, as a count or a share, which choose the best epoch. With 0
             the network trains on everything, for all of `epochs`.
         epochs: The most passes over the training data.
-        patience: Stop after this many epochs without a lower validation loss.
+        patience: Stop once this many epochs have not cut the validation loss by 0.2%.
         batch_size: The most examples in one update.
         learning_rate: Adam's step size.
         loss: The name of a Keras loss, such as "mae" or "mse", or a loss function.
         seed: Fixes the first weights and the order of the examples.
         net: After `fit`, the trained Keras model.
+        scale_name: After `fit`, the transform in use.
+        output_scale: After `fit`, the move that an output of 1 stands for, on that scale.
     """
 
     network: Builder
@@ -88,7 +90,7 @@ class NetworkForecaster(Model):
         data = self._clean(as_frame(data))
         rows = cutoff_rows(data.index, cutoffs)
         known = self._known(data.index, rows, self.horizon)
-        return self._encode(self._windows(data, rows), known)[0]
+        return self._encode(self._windows(data, rows), known)
 
     def _fit(self, data: pd.DataFrame) -> None:
         count, values = len(self.targets), data.to_numpy()
@@ -150,10 +152,9 @@ class NetworkForecaster(Model):
         known = self._known(data.index, rows, len(starts) * self.horizon)
         past, blocks = self._windows(data, rows), []
         for start in starts:
-            inputs, anchor = self._encode(past, known[:, start : start + self.window])
-            outputs = self._call(inputs)
+            outputs = self._call(self._encode(past, known[:, start : start + self.window]))
             moves = outputs.reshape(*outputs.shape[:-1], self.horizon, count)
-            blocks.append(anchor + moves * self.scaler.scale[:count])
+            blocks.append(self._anchor(past) + moves * self.output_scale)
             past = _append(past, blocks[-1])[..., -self.window :, :]
         return transforms.inverse(
             self.scale_name, np.concatenate(blocks, axis=-2)[..., :horizon, :]
@@ -193,45 +194,49 @@ class NetworkForecaster(Model):
     def _learn_scales(self, table: np.ndarray, windows: Examples, is_code: np.ndarray) -> None:
         """Learn each feature's centre, scale and range from the training rows alone."""
         count, standard = len(self.targets), Scaler.standard(table)
+        past, future = (part[..., :count] for part in windows)
+        self.output_scale = self._spread(future - self._anchor(past))
         centre, scale = standard.centre, standard.scale
-        moves = np.concatenate(windows, axis=1)[..., :count] - self._anchor(windows[0])
-        spread = np.sqrt(np.mean(moves**2, axis=(0, 1)))
-        centre[:count] = 0
-        scale[:count] = np.where((spread > 0) & (self.scale_name != "none"), spread, 1)
+        centre[:count], scale[:count] = 0, self._spread(past - self._anchor(past))
         codes = len(scale) - len(is_code) + np.flatnonzero(is_code)
         centre[codes], scale[codes] = 0, 1
         self.scaler = Scaler(centre, scale)
         self.limits = np.stack([table.min(axis=0), table.max(axis=0)])
         self.limits[:, [*range(count), *codes]] = [[-np.inf], [np.inf]]
 
+    def _spread(self, moves: np.ndarray) -> np.ndarray:
+        """Return the root mean square of (example, row, target) for each target, or else 1."""
+        spread = np.sqrt(np.mean(moves**2, axis=(0, 1)))
+        return np.where((spread > 0) & (self.scale_name != "none"), spread, 1)
+
     def _anchor(self, past: np.ndarray) -> np.ndarray:
         """Return the level that each window is measured from: (..., 1, target)."""
-        last = past[..., -1:, : len(self.targets)]
-        return np.zeros_like(last) if self.scale_name == "none" else last
+        return past[..., -1:, : len(self.targets)] * (self.scale_name != "none")
 
-    def _encode(self, past: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the network's inputs for some windows and their calendar, and their anchors."""
+    def _encode(self, past: np.ndarray, known: np.ndarray) -> np.ndarray:
+        """Return the network's inputs for some windows and their calendar."""
         known = np.broadcast_to(known, (*past.shape[:-1], known.shape[-1]))
-        features, anchor = np.concatenate([past, known], axis=-1), self._anchor(past)
-        features[..., : len(self.targets)] -= anchor
-        return self.scaler.transform(features.clip(*self.limits)).astype("float32"), anchor
+        features = np.concatenate([past, known], axis=-1)
+        features[..., : len(self.targets)] -= self._anchor(past)
+        return self.scaler.transform(features.clip(*self.limits)).astype("float32")
 
     def _examples(self, past: np.ndarray, future: np.ndarray) -> Examples:
         """Turn windows of targets, covariates and calendar into inputs and flat labels."""
         count, columns = len(self.targets), len(self.targets) + len(self.covariates)
         calendar = np.concatenate([past[..., columns:], future[..., columns:]], axis=1)
-        inputs, anchor = self._encode(past[..., :columns], calendar[:, -self.window :])
-        labels = (future[..., :count] - anchor) / self.scaler.scale[:count]
+        inputs = self._encode(past[..., :columns], calendar[:, -self.window :])
+        labels = (future[..., :count] - self._anchor(past)) / self.output_scale
         return inputs, labels.reshape(len(labels), -1).astype("float32")
 
     def _state(self) -> dict[str, np.ndarray]:
         weights = {f"weight_{i}": weight for i, weight in enumerate(self.net.get_weights())}
         scales = {"centre": self.scaler.centre, "scale": self.scaler.scale, "limits": self.limits}
-        return {**weights, **scales, "scale_name": np.array(self.scale_name)}
+        outputs = {"scale_name": np.array(self.scale_name), "output_scale": self.output_scale}
+        return weights | scales | outputs
 
     def _restore(self, state: dict[str, np.ndarray]) -> None:
         self.scaler, self.limits = Scaler(state["centre"], state["scale"]), state["limits"]
-        self.scale_name = str(state["scale_name"])
+        self.scale_name, self.output_scale = str(state["scale_name"]), state["output_scale"]
         with seeded(self.seed):
             self.net = self._build()
         weights = [array for name, array in state.items() if name.startswith("weight_")]

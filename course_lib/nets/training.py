@@ -13,6 +13,7 @@ import tensorflow as tf
 from course_lib.progress import progress
 
 Examples = tuple[np.ndarray, np.ndarray]  # inputs and labels, an example a row
+PROGRESS = 0.002  # a smaller relative fall in the validation loss does not renew the patience
 
 
 @contextmanager
@@ -67,19 +68,21 @@ class KeepBest(keras.callbacks.Callback):
             return tf.reduce_mean(self.loss(labels, self.model(inputs, training=False)), axis=0)
 
         self.score = tf.function(score, autograph=False)
-        self.lowest, self.best_epoch = np.array(np.inf), np.array(0)
+        self.lowest, self.to_beat, self.waited = np.array(np.inf), np.array(np.inf), np.array(0)
         self.weights = self.model.get_weights()
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         losses = self.score(*self.validation).numpy()
         logs["val_loss"] = losses.mean()
-        better = (losses < self.lowest) & (epoch - self.best_epoch < self.patience)
-        self.lowest = np.where(better, losses, self.lowest)
-        self.best_epoch = np.where(better, epoch + 1, self.best_epoch)
+        losses = np.where(self.waited < self.patience, losses, np.inf)  # stopped stays stopped
+        better, progressed = losses < self.lowest, losses < self.to_beat
         if better.any():
             for best, now in zip(self.weights, self.model.get_weights(), strict=True):
                 np.copyto(best.T, now.T, where=better)  # .T puts the members on the last axis
-        self.model.stop_training = bool((epoch + 1 - self.best_epoch >= self.patience).all())
+        self.lowest = np.where(better, losses, self.lowest)
+        self.to_beat = np.where(progressed, losses * (1 - PROGRESS), self.to_beat)
+        self.waited = np.where(progressed, 0, self.waited + 1)
+        self.model.stop_training = bool((self.waited >= self.patience).all())
 
     def on_train_end(self, logs: Any = None) -> None:
         self.model.set_weights(self.weights)

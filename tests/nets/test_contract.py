@@ -1,4 +1,4 @@
-"""Every Keras forecaster meets the common contract."""
+"""The BitPredict forecasters meet the common contract."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ from course_lib import nets
 from course_lib.nets.nbeats import nbeats_network
 from tests.contract import SEASON, Contract
 
-QUICK = {"window": SEASON, "epochs": 8, "learning_rate": 0.005}
+QUICK = {"window": SEASON, "epochs": 5, "learning_rate": 0.005}
 SMALL_NBEATS = partial(nbeats_network, blocks=2, units=32, depth=1)
 
 
@@ -15,8 +15,23 @@ class TestDense(Contract):
         return nets.DenseForecaster(**QUICK)
 
 
+class TestConv1D(Contract):
+    def make(self):
+        return nets.Conv1DForecaster(horizon=3, **QUICK)
+
+
+class TestLSTM(Contract):
+    def make(self):
+        return nets.LSTMForecaster(horizon=3, **QUICK)
+
+
 class TestNBeats(Contract):
     load_arguments = staticmethod(lambda: {"network": SMALL_NBEATS})
 
     def make(self):
         return nets.NBeatsForecaster(horizon=2, network=SMALL_NBEATS, **QUICK)
+
+
+class TestEnsemble(Contract):
+    def make(self):
+        return nets.EnsembleForecaster(members=3, horizon=2, **QUICK)

@@ -1,0 +1,15 @@
+"""Long windows are slow to read one row at a time, so sequence layers take them in patches."""
+
+import math
+
+import keras
+
+
+def fold_long_window(window: int, horizon: int, features: int) -> keras.layers.Layer:
+    """Return a layer that leaves a window of up to 48 rows as it is, and folds a longer one.
+
+    Each folded row holds as many rows as divide both the window and the horizon: 168 hours, to
+    forecast 24, become 7 days with 24 features each.
+    """
+    rows = math.gcd(window, horizon) if window > 48 else 1
+    return keras.layers.Reshape((window // rows, rows * features))
