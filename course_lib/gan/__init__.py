@@ -1,0 +1,15 @@
+"""A conditional GAN that forecasts by drawing possible futures, and GARCH for it to beat.
+
+`shocks` turns prices into what the `networks` read, `game` holds one move of each player,
+`training` repeats those moves, and `forecaster` puts them behind `fit` and `predict`.
+"""
+
+from course_lib import checks
+
+checks.require("gan", "torch", "arch")
+
+from course_lib.gan.ablation import ablate  # noqa: E402
+from course_lib.gan.forecaster import GANForecaster  # noqa: E402
+from course_lib.gan.garch import GARCH  # noqa: E402
+
+__all__ = ["GARCH", "GANForecaster", "ablate"]

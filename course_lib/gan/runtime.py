@@ -1,0 +1,40 @@
+"""Where PyTorch computes, and how its randomness is kept repeatable."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+
+def best_device() -> torch.device:
+    """Return the CUDA GPU if there is one, and otherwise the CPU."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def as_tensor(values: ArrayLike) -> torch.Tensor:
+    """Copy `values` to the best device, as 32-bit floats."""
+    return torch.from_numpy(np.array(values, dtype=np.float32)).to(best_device())
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Inside this block, new layers get the same starting weights every time.
+
+    PyTorch's global random state is put back afterwards.
+    """
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(seed))
+        yield
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Use one CPU thread inside this block: networks this small gain nothing from more."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

@@ -1,0 +1,138 @@
+"""The recipe of Alruqimi's oil price GAN (2024), written anew from its description.
+
+Lesson 19 examines it, and the benchmarks time it. To forecast, use `GANForecaster`.
+"""
+
+import copy
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy
+
+from course_lib import metrics
+from course_lib.checks import check_count
+from course_lib.gan.game import update
+from course_lib.gan.noise import draw_noise
+from course_lib.gan.runtime import as_tensor, best_device, one_thread, seeded
+from course_lib.progress import progress
+from course_lib.scaling import Scaler
+
+STEPS, BATCH_SIZE, LEARNING_RATE, NOISE_SIZE = 6500, 32, 0.0033, 32
+TRAIN, VALIDATION, TEST = slice(2000), slice(2000, 2260), slice(-100, None)  # of the windows
+
+
+def study_windows(
+    inputs: np.ndarray, prices: np.ndarray, window: int = 10
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cut (time, feature) inputs into windows, and pair each with a row of (time, 1) prices."""
+    ends = range(window, len(inputs) + 1)
+    windows = [inputs[end - window : end] for end in ends]
+    targets = [prices[end - 1] for end in ends]
+    return np.array(windows), np.array(targets)
+
+
+class StudyGenerator(nn.Module):
+    """Repeats the noise along the window, and reads both with a bidirectional LSTM."""
+
+    def __init__(self, features: int) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(features + NOISE_SIZE, 8, batch_first=True, bidirectional=True)
+        self.head = nn.Sequential(nn.Linear(16, 12), nn.ReLU(), nn.Linear(12, 1))
+
+    def forward(self, window: Tensor, noise: Tensor) -> Tensor:
+        repeated = noise[:, None].expand(-1, window.shape[1], -1)
+        states, _ = self.lstm(torch.cat([window, repeated], dim=-1))
+        return self.head(states[:, -1])
+
+
+class StudyDiscriminator(nn.Module):
+    """Reads the window's prices with the candidate appended, and gives the chance it is real."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.gru = nn.GRU(1, 64, batch_first=True)
+        self.head = nn.Sequential(nn.Linear(64, 1), nn.Sigmoid())
+
+    def forward(self, window: Tensor, candidate: Tensor) -> Tensor:
+        _, last = self.gru(torch.cat([window[:, :, :1], candidate[:, None]], dim=1))
+        return self.head(last[0])
+
+
+@dataclass(eq=False)
+class StudyRun:
+    """A generator, the scaler that turns its output into dollars, and its source of noise."""
+
+    generator: nn.Module
+    dollars: Scaler
+    rng: torch.Generator
+
+    def generate(self, windows: Tensor) -> Tensor:
+        """Draw one scaled price for each window."""
+        noise = draw_noise((len(windows), NOISE_SIZE), "normal", self.rng)
+        return self.generator(windows, noise.to(windows))
+
+    @torch.no_grad()
+    def sample(self, windows: np.ndarray, draws: int) -> np.ndarray:
+        """Return prices in dollars, (draw, example, 1), with one call of the network a draw."""
+        inputs = as_tensor(windows)
+        scaled = torch.stack([self.generate(inputs) for _ in range(draws)])
+        return self.dollars.inverse(scaled.cpu().numpy())
+
+
+@one_thread()
+def train_study(
+    windows: np.ndarray, targets: np.ndarray, dollars: Scaler, steps: int = STEPS, seed: int = 4
+) -> tuple[StudyRun, pd.DataFrame]:
+    """Train as published. Return the best checkpoint, and a record of every 100th step.
+
+    `targets` are scaled prices, which `dollars` undoes. The first 2,000 examples train, and the
+    next 260 choose the checkpoint by their CRPS, which is recorded in dollars.
+    """
+    check_count("steps", steps)
+    if len(windows) != len(targets) or len(windows) < VALIDATION.stop:
+        raise ValueError(
+            f"The recipe needs at least {VALIDATION.stop} windows and as many targets, "
+            f"not {len(windows)} and {len(targets)}. For other data, use GANForecaster."
+        )
+    with seeded(seed):
+        generator = StudyGenerator(windows.shape[-1]).to(best_device())
+        discriminator = StudyDiscriminator().to(best_device())
+    run = StudyRun(generator, dollars, torch.Generator().manual_seed(seed))
+    optimisers = [
+        torch.optim.RMSprop(network.parameters(), LEARNING_RATE)
+        for network in (generator, discriminator)
+    ]
+    inputs, outputs = as_tensor(windows[TRAIN]), as_tensor(targets[TRAIN])
+    history, best_score, best_weights = {}, math.inf, generator.state_dict()
+    for step in progress(range(steps), "Published recipe"):
+        picks = torch.randint(len(inputs), (BATCH_SIZE,), generator=run.rng)
+        record = _step(run, discriminator, optimisers, inputs[picks], outputs[picks])
+        if step % 100 == 0:
+            samples = run.sample(windows[VALIDATION], draws=200)
+            score = metrics.crps(dollars.inverse(targets[VALIDATION]), samples)
+            history[step] = record | {"validation CRPS": score}
+            if score < best_score:
+                best_score, best_weights = score, copy.deepcopy(generator.state_dict())
+    generator.load_state_dict(best_weights)
+    return run, pd.DataFrame.from_dict(history, orient="index").rename_axis("step")
+
+
+def _step(
+    run: StudyRun, discriminator: nn.Module, optimisers: list, window: Tensor, real: Tensor
+) -> dict[str, float]:
+    """One move by each player. The generator minimises log(1 - D)."""
+    yes, no = torch.ones_like(real), torch.zeros_like(real)
+    judging = binary_cross_entropy(discriminator(window, real), yes)
+    judging += binary_cross_entropy(discriminator(window, run.generate(window).detach()), no)
+    judge_norm = update(discriminator, optimisers[1], judging)
+    fooling = -binary_cross_entropy(discriminator(window, run.generate(window)), no)
+    return {
+        "discriminator loss": judging.item(),
+        "discriminator gradient": judge_norm,
+        "generator loss": fooling.item(),
+        "generator gradient": update(run.generator, optimisers[0], fooling),
+    }

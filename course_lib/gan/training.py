@@ -1,0 +1,51 @@
+"""The training loop: alternate the players' moves, and keep the best generator."""
+
+import copy
+import math
+
+import pandas as pd
+import torch
+from torch import Tensor
+
+from course_lib import metrics
+from course_lib.gan.game import GAN, discriminator_step, generator_step, noise_size
+from course_lib.gan.noise import even_noise
+from course_lib.gan.runtime import one_thread
+from course_lib.progress import progress
+
+
+@one_thread()
+def train(
+    gan: GAN,
+    examples: tuple[Tensor, Tensor],
+    validation: tuple[Tensor, Tensor] | None,
+    steps: int,
+    batch_size: int = 96,
+    discriminator_steps: int = 1,
+) -> pd.DataFrame:
+    """Train on (conditions, outcomes), keep the best generator, and return a row per step."""
+    history, best_score, best = {}, math.inf, gan.average.module
+    for step in progress(range(1, steps + 1), "GAN"):
+        for _ in range(discriminator_steps):
+            record = discriminator_step(gan, *gan.batch(*examples, batch_size))
+        record |= generator_step(gan, *gan.batch(*examples, batch_size))
+        gan.average.update_parameters(gan.generator)
+        if validation is not None and (step % 25 == 0 or step == steps):
+            record["validation CRPS"] = score = validation_crps(gan, *validation)
+            if step >= steps / 3 and score < best_score:  # earlier draws are still too narrow
+                best_score, best = score, copy.deepcopy(gan.average.module)
+        history[step] = record
+    gan.generator.load_state_dict(best.state_dict())
+    return pd.DataFrame.from_dict(history, orient="index").rename_axis("step")
+
+
+@torch.no_grad()
+def validation_crps(gan: GAN, conditions: Tensor, outcomes: Tensor, draws: int = 128) -> float:
+    """Score the averaged generator, on the same noise every time so that scores compare."""
+    rng = torch.Generator().manual_seed(int(gan.seed))
+    noise = even_noise(draws, noise_size(gan.generator), gan.noise, rng).to(conditions)
+    samples = [
+        gan.average(part, noise[:, None].expand(-1, len(part), -1))
+        for part in conditions.split(128)
+    ]
+    return metrics.crps(outcomes.cpu().numpy(), torch.cat(samples, dim=1).cpu().numpy())
