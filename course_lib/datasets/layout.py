@@ -17,7 +17,8 @@ TIME_NAME = re.compile(
     r"date|time|stamp|epoch|unix|datum|zeit|fecha|^(ds|ts|dt|day|data|week|month|year|period)$"
 )
 # The columns that may follow a year, or a date, when a time is spread over several.
-PARTS = [("month", "mon", "mo", "mm"), ("day", "dy", "dd"), ("hour", "hr", "hh"), ("minute",)]
+PARTS = [("month", "mo", "mm", "quarter"), ("day", "dy", "dd"), ("hour", "hr", "hh"), ("minute",)]
+PERIODS = {"Q": "quart|qtr|trim", "W": "week|woche|kw|semana|semaine"}
 
 
 @dataclass
@@ -84,19 +85,19 @@ class Header:
 def find_data(sample: list[Row]) -> tuple[Header, list[Row], dict[int, str]]:
     """Split a table's first rows into header and data. Also return the kind of each time column.
 
-    Data is what has a time in one cell and a number in another.
+    The data begins at a row with a time in one cell and a number in another.
     """
     kinds = [{i: kind_of(cell) for i, cell in row.filled().items()} for row in sample]
     votes: Counter[tuple[int, str]] = Counter()
     for row, row_kinds in zip(sample, kinds, strict=True):
-        if len(row.filled()) > 1:
+        if len(row.cells) > 1:
             votes.update((i, kind) for i, kind in row_kinds.items() if kind)
     most = max(votes.values(), default=0)
     timed = {i: kind for (i, kind), count in sorted(votes.items()) if count > 0.8 * most}
     surest = [i for i in timed if timed[i] == "text"] or list(timed)
     dated = [any(row_kinds.get(i) == timed[i] for i in surest) for row_kinds in kinds]
     starts = (n for n, row in enumerate(sample) if dated[n] and _has_value(row, surest[0]))
-    start = next(starts, None)
+    start = next(starts, dated.index(True) if any(dated) else None)  # values may begin later
     if start is None:
         raise ValueError(
             "No row of data was found: none near the top has both a date and a number. The file "
@@ -106,8 +107,8 @@ def find_data(sample: list[Row]) -> tuple[Header, list[Row], dict[int, str]]:
     while start and _is_data(sample[start - 1], dated[start - 1], surest[0]):
         start -= 1
     above, data = sample[:start], sample[start:]
-    width = max(len(row.cells) for row in above[-3:]) if above else len(data[0].cells)
-    return Header(above, width if width > 1 else len(data[0].cells)), data, timed
+    widths = [len(row.cells) for row in [data[0], *above] if len(row.cells) > 1]
+    return Header(above, widths[-1] if widths else 1), data, timed
 
 
 def time_columns(
@@ -130,13 +131,21 @@ def time_columns(
     return [first, *_other_parts(header, data, first)]
 
 
-def time_cell(row: Row, positions: list[int]) -> str:
+def period_letter(header: Header, positions: list[int]) -> str:
+    """Return "Q" or "W" if the second part of the time counts quarters or weeks, not months."""
+    name = _tidy(" ".join(header.names(positions[1])[-2:])) if len(positions) > 1 else ""
+    return next((letter for letter, words in PERIODS.items() if re.search(words, name)), "")
+
+
+def time_cell(row: Row, positions: list[int], period: str = "") -> str:
     """Return a row's time as one text, from [date, clock] or [year, month, day, hour, minute]."""
     if len(positions) == 1:
         return row.cell(positions[0])
     parts = [row.cell(position) for position in positions]
     if not all(parts):
         return " ".join(parts).strip() + " ?" * any(parts)
+    if parts[1].isdecimal():
+        parts[1] = period + parts[1]
     size = 3 if len(parts[0]) == 4 else 1
     day, clock = "-".join(parts[:size]).removesuffix(" 00:00:00"), parts[size:]
     if clock and all(part.isdecimal() and len(part) <= 2 for part in clock):
@@ -180,7 +189,9 @@ def _earliest(header: Header, data: list[Row], rivals: list[int]) -> int:
         return rivals[0]  # reading it will say what is wrong
     first = min(times, key=lambda i: times[i][0])
     step = abs(times[first].to_series().diff()).median()
-    if len(times) < len(rivals) or any(abs(t - times[first]).max() > step for t in times.values()):
+    apart = {i: abs(times[i] - times[first]).max() for i in times}
+    agree = [apart[i] < step or (apart[i] == step and abs(i - first) == 1) for i in times]
+    if len(times) < len(rivals) or not all(agree):
         raise ValueError(
             f"Several columns hold dates: {header.describe(rivals)}. Choose one with time=."
         )
@@ -210,8 +221,10 @@ def _cells(data: list[Row], position: int) -> list[str]:
 def _clocks(header: Header, data: list[Row], date: int) -> list[int]:
     """Return the columns that hold times of day, such as 18:00 or 18.00.00."""
 
-    def is_clock(cell: str) -> bool:
-        return bool(CLOCK.fullmatch(cell)) and not is_number(cell)
+    def is_clock(cell: str, position: int) -> bool:
+        in_digits = len(cell) == 6 and position in named  # 180000
+        return bool(CLOCK.fullmatch(cell)) and (in_digits or not is_number(cell))
 
+    named = header.find("time") + header.find("<time>")
     columns = [i for i in range(header.width) if i != date]
-    return [i for i in columns if sum(is_clock(row.cell(i)) for row in data) > len(data) / 2]
+    return [i for i in columns if sum(is_clock(row.cell(i), i) for row in data) > len(data) / 2]

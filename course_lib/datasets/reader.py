@@ -11,7 +11,14 @@ import numpy as np
 import pandas as pd
 
 from course_lib.datasets.dates import kind_of, read_times, unreadable
-from course_lib.datasets.layout import Column, Header, find_data, time_cell, time_columns
+from course_lib.datasets.layout import (
+    Column,
+    Header,
+    find_data,
+    period_letter,
+    time_cell,
+    time_columns,
+)
 from course_lib.datasets.numbers import is_number, read_numbers, shown_mark
 from course_lib.datasets.table import Row, Table, open_tables
 
@@ -28,6 +35,11 @@ class Found(NamedTuple):
     sample: list[Row]
     time: list[int]
     values: list[int]
+    period: str
+
+    def stamp(self, row: Row) -> str:
+        """Return a row's time as text."""
+        return time_cell(row, self.time, self.period)
 
 
 def read_file(
@@ -139,7 +151,7 @@ def _locate(table: Table, columns: list[Column], time: list[Column] | None) -> F
                 f"Column {column!r} holds the dates, not values. Choose from "
                 f"{header.describe(others)}."
             )
-    return Found(table, header, sample, parts, values)
+    return Found(table, header, sample, parts, values, period_letter(header, parts))
 
 
 def _collect(found: Found) -> tuple[list[int], list[str], list[list[str]]]:
@@ -149,14 +161,17 @@ def _collect(found: Found) -> tuple[list[int], list[str], list[list[str]]]:
     cells: list[list[str]] = [[] for _ in found.values]
     for row in _body(found):
         lines.append(row.line)
-        stamps.append(time_cell(row, found.time))
+        stamps.append(found.stamp(row))
         for column, position in zip(cells, found.values, strict=True):
             column.append(row.cell(position))
     end = len(lines)
     while end and _is_footnote(stamps[end - 1], [c[end - 1] for c in cells]):
         end -= 1
-    if not end:
-        raise unreadable(stamps[0], lines[0])
+    undated = [
+        row for row in range(end, len(lines)) if not stamps[row] and is_number(cells[0][row])
+    ]
+    if not end or len(undated) > 1:  # one may be a total
+        raise unreadable(stamps[end], lines[end])
     return lines[:end], stamps[:end], [column[:end] for column in cells]
 
 
@@ -178,7 +193,7 @@ def _body(found: Found) -> Iterable[Row]:
 
 
 def _is_dated(row: Row, found: Found) -> bool:
-    return kind_of(time_cell(row, found.time)) is not None
+    return kind_of(found.stamp(row)) is not None
 
 
 def _is_footnote(stamp: str, cells: list[str]) -> bool:

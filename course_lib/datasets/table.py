@@ -91,7 +91,7 @@ def _decode(content: bytes, encoding: str | None) -> str:
 def _find_delimiter(text: str) -> str:
     from clevercsv import Detector
 
-    lines = text[:200_000].splitlines()[:150]
+    lines = [line for line in text[:200_000].splitlines() if not line.startswith("#")][:150]
     dialect = Detector().detect("\n".join(lines), delimiters=DELIMITERS, method="consistency")
     if dialect is None or not dialect.delimiter:
         raise ValueError(
@@ -121,10 +121,10 @@ def _sheets(content: bytes, name: str) -> list[Table]:
     if zipfile.is_zipfile(io.BytesIO(content)):
         parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
         _check_size(sum(part.file_size for part in parts), f"{name}, once unpacked,")
+    engine = "openpyxl" if content.startswith(ZIP) else "calamine"
+    untouched = {"header": None, "dtype": object, "na_filter": False}
     try:
-        sheets = pd.read_excel(
-            io.BytesIO(content), sheet_name=None, header=None, dtype=object, na_filter=False
-        )
+        sheets = pd.read_excel(io.BytesIO(content), sheet_name=None, engine=engine, **untouched)
     except Exception as error:  # each kind of damage raises a type of its own
         raise ValueError(
             f"{name} is not a readable .xlsx or .xls workbook ({error}). If it is an archive, "

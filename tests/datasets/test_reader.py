@@ -50,6 +50,7 @@ LAYOUTS = {
     "units": "Date,Price\n,USD\n" + ROWS,
     "unnamed dates": ",Price\n" + ROWS,
     "name in another style": "date, PRICE \n" + ROWS,
+    "many comments": "# a note, with, commas\n" * 20 + PLAIN.replace(",", ";"),
     "total": PLAIN + "Total,8\n",
     "footnote": PLAIN + "\nSource: a survey of 2024\n",
     "empty rows": PLAIN.replace("\n", "\n,\n"),
@@ -112,7 +113,12 @@ def test_two_header_rows_name_a_column_together(read, groups):
 
 @pytest.mark.parametrize(
     ("header", "clocks"),
-    [("Time", ["09:00", "10:00"]), ("Uhrzeit", ["09.00.00", "10.00.00"]), ("Hour", ["9", "10"])],
+    [
+        ("Time", ["09:00", "10:00"]),
+        ("Uhrzeit", ["09.00.00", "10.00.00"]),
+        ("Hour", ["9", "10"]),
+        ("<TIME>", ["090000", "100000"]),
+    ],
 )
 def test_a_clock_in_its_own_column_joins_the_date(read, header, clocks):
     text = f"Date;{header};Price\n" + "".join(f"31/01/2024;{clock};1\n" for clock in clocks)
@@ -122,6 +128,17 @@ def test_a_clock_in_its_own_column_joins_the_date(read, header, clocks):
 def test_the_parts_of_a_time_can_be_listed(read):
     data = read("Jahr,Monat,Price\n2023,12,1\n2024,1,2\n", time=["Jahr", "Monat"])
     assert list(data.index) == list(pd.to_datetime(["2023-12-01", "2024-01-01"]))
+
+
+@pytest.mark.parametrize(("part", "second"), [("Quarter", "2024-04-01"), ("Week", "2024-01-08")])
+def test_quarters_and_weeks_are_not_taken_for_months(read, part, second):
+    data = read(f"Year,{part},Price\n2024,1,5\n2024,2,6\n", time=["Year", part])
+    assert data.index[1] == pd.Timestamp(second)
+
+
+def test_values_may_begin_far_down_the_file(read):
+    days = pd.date_range(end="2024-01-28", periods=400).strftime("%Y-%m-%d,\n")
+    assert_is_the_series(read("Date,Price\n" + "".join(days) + ROWS).iloc[400:])
 
 
 def test_a_period_is_dated_by_its_start(read):
@@ -171,6 +188,10 @@ REFUSALS = {
     "Line 3 has ''": PLAIN.replace("2024-01-30", ""),
     "Line 4 has 'Jan 32 2024'": PLAIN.replace("2024-01-31", "Jan 32 2024"),
     "Line 3 has a quotation mark": "Date,Price,Note\n" + ROWS.replace("2.5", '2.5,"so'),
+    "Line 5 has ''": PLAIN + ",5\n,6\n",
+    "Line 3 has 3 cells where": "Price,daily,USD\nDate,Price\n" + ROWS.replace(".", ","),
+    "Several columns hold dates": "Day,Cost,Day,Price\n2024-01-29,1,2024-01-30,2\n"
+    "2024-01-30,1,2024-01-31,2",
     "has no numbers": "Date,Price,Open\n" + ROWS.replace(",", ",n/a,"),
 }
 
@@ -198,7 +219,7 @@ def test_a_missing_file_is_named(tmp_path):
 def test_a_large_file_is_refused_before_it_is_read(tmp_path, monkeypatch):
     with (tmp_path / "large.csv").open("wb") as file:
         file.truncate(table.MAX_BYTES + 1)
-    monkeypatch.delattr(Path, "read_bytes")
+    monkeypatch.setattr(Path, "read_bytes", None)
     with pytest.raises(ValueError, match="limit is 200 MB"):
         read_file(tmp_path / "large.csv", "Price")
 
