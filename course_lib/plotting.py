@@ -43,7 +43,6 @@ STYLE: dict[Any, Any] = {
     "legend.framealpha": 0.85,
     "legend.edgecolor": "none",
     "date.converter": "concise",
-    "text.parse_math": False,  # a dollar sign is a dollar sign
 }
 
 
@@ -55,7 +54,7 @@ def use_style() -> None:
 def new_axes(ax: Axes | None = None, **labels: str) -> Axes:
     """Return `ax`, or new axes, with any of `title`, `xlabel` and `ylabel` set."""
     ax = ax or plt.subplots()[1]
-    ax.set(**{name: text for name, text in labels.items() if text})
+    ax.set(**{name: _literal(text) for name, text in labels.items() if text})
     return ax
 
 
@@ -70,7 +69,8 @@ def plot_series(
     """Plot each column against time, on a logarithmic axis if `log`."""
     data, ax = as_frame(data), new_axes(ax, title=title, xlabel="Date", ylabel=ylabel)
     for name in data:
-        ax.plot(data.index, data[name], label=name, color=BLACK if data.shape[1] == 1 else None)
+        colour = BLACK if data.shape[1] == 1 else None
+        ax.plot(data.index, data[name], label=_literal(name), color=colour)
     if log:
         ax.set_yscale("log")
         ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,g}"))
@@ -206,6 +206,11 @@ def plot_pit(
     ax.hist(ranks, bins=bins, range=(0, 1), density=True, edgecolor="white")
     ax.axhline(1, color=BLACK, linestyle="--")
     return ax
+
+
+def _literal(text: object) -> str:
+    """Keep dollar signs as they are: matplotlib reads whatever lies between two as maths."""
+    return str(text).replace("$", r"\$")
 
 
 def _unpack(
