@@ -24,12 +24,14 @@ import sys
 
 SOURCE = "{source}"  # filled in by `course copy --source`
 if importlib.util.find_spec("course_lib") is None:
-    if not SOURCE and "google.colab" not in sys.modules:
-        raise ImportError("The course is not installed in this kernel: see its README.")
-    if not SOURCE:
+    if SOURCE:
+        package = f"forecasting-course{extras} @ {{SOURCE}}"
+    elif "google.colab" in sys.modules:
         print("Upload the course's .whl file.")
         wheel = next(iter(importlib.import_module("google.colab.files").upload()))
-    package = f"forecasting-course{extras} @ {{SOURCE}}" if SOURCE else f"{{wheel}}{extras}"
+        package = f"{{wheel}}{extras}"
+    else:
+        raise ImportError("The course is not installed in this kernel: see its README.")
     subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", package], check=True)
     importlib.invalidate_caches()"""
 
