@@ -127,10 +127,11 @@ class Calibration:
         return errors[first : len(data)]
 
     def _on_scale(self, point: np.ndarray) -> np.ndarray:
-        """Transform forecasts. A model may forecast a count below zero, which is taken as zero."""
-        return transforms.forward(
-            self.transform, point.clip(0) if self.transform == "sqrt" else point
-        )
+        """Transform forecasts. One that the scale cannot hold counts as the lowest value seen."""
+        if self.transform in ("log", "sqrt"):
+            lowest = self.train.to_numpy()[:, : point.shape[-1]].min(axis=0)
+            point = np.where(point > 0, point, lowest if self.transform == "log" else 0)
+        return transforms.forward(self.transform, point)
 
 
 @dataclass(eq=False)

@@ -71,6 +71,13 @@ def test_counts_get_nested_finite_intervals_that_stop_at_zero():
     assert bounds.min() == 0 and np.isfinite(bounds).all() and (np.diff(bounds, axis=0) >= 0).all()
 
 
+def test_a_model_may_forecast_a_positive_series_below_zero():
+    data = predictable(200).assign(y=np.geomspace(1000, 0.5, 200))
+    forecast = Conformal(Drift()).fit(data).predict(data, 3)
+    lower, upper = forecast.interval()
+    assert forecast.point.max() < 0 < lower.min() and np.isfinite(upper).all()
+
+
 def test_one_cutoff_gets_the_interval_that_it_gets_in_a_batch():
     data = predictable(500).assign(x=1.0)
     model = Conformal(Naive(covariates=["x"])).fit(data[:300])

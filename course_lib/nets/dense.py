@@ -1,4 +1,4 @@
-"""The simplest network: every input feeds one hidden layer."""
+"""The simplest networks: every input feeds every hidden unit."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,21 @@ def dense_network(window: int, horizon: int, features: int = 1, targets: int = 1
             keras.layers.Flatten(),
             keras.layers.Dense(128, activation="relu"),
             keras.layers.Dense(horizon * targets, kernel_initializer="zeros"),  # start at output 0
+        ]
+    )
+
+
+def two_layer_network(
+    window: int, horizon: int, features: int = 1, targets: int = 1
+) -> keras.Model:
+    """Two hidden layers of 128 units: the shape of one member of the ensemble."""
+    return keras.Sequential(
+        [
+            keras.Input((window, features)),
+            keras.layers.Flatten(),
+            keras.layers.Dense(128, activation="relu"),
+            keras.layers.Dense(128, activation="relu"),
+            keras.layers.Dense(horizon * targets, kernel_initializer="zeros"),
         ]
     )
 

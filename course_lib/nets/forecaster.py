@@ -36,7 +36,8 @@ class NetworkForecaster(Model):
             "auto" to choose among them. "none" feeds the network raw values.
         calendar: A function from dates to columns that are known in advance. Each row of a window
             carries them for the date `horizon` rows later, so the last rows describe the dates to
-            forecast. A categorical column arrives as its unscaled codes, for an `Embedding`.
+            forecast. A categorical column arrives as its unscaled codes, for an `Embedding`, so
+            list its categories: they must not depend on the dates.
         validation: The latest rows, as a count or a share, which choose the best epoch. With 0
             the network trains on everything, for all of `epochs`.
         epochs: The most passes over the training data.

@@ -33,21 +33,22 @@ def seeded(seed: int) -> Iterator[None]:
 def shuffled_batches(
     examples: Examples, batch_size: int, epochs: int, seed: int
 ) -> tuple[tf.data.Dataset, int]:
-    """Return every epoch's batches as one dataset, and the number of batches in an epoch.
+    """Return an endless dataset of batches, and the number of batches in an epoch.
 
     With few examples the batches shrink, so that an epoch still makes several updates.
+    The shuffles are drawn in advance, and come round again after 100 epochs.
     """
     count, rng = len(examples[0]), np.random.default_rng(seed)
     size = min(batch_size, max(count // 12, 8), count)
     steps = count // size
-    order = np.stack([rng.permutation(count)[: steps * size] for _ in range(epochs)])
+    order = np.stack([rng.permutation(count)[: steps * size] for _ in range(min(epochs, 100))])
     tensors = [tf.constant(array) for array in examples]
 
     @tf.autograph.experimental.do_not_convert
     def gather(rows: tf.Tensor) -> tuple[tf.Tensor, ...]:
         return tuple(tf.gather(tensor, rows) for tensor in tensors)
 
-    return tf.data.Dataset.from_tensor_slices(order.reshape(-1, size)).map(gather), steps
+    return tf.data.Dataset.from_tensor_slices(order.reshape(-1, size)).repeat().map(gather), steps
 
 
 class KeepBest(keras.callbacks.Callback):

@@ -7,7 +7,7 @@ from course_lib import datasets
 from course_lib.nets import published
 from course_lib.nets.conv import conv_network
 from course_lib.nets.covariates import covariate_network
-from course_lib.nets.dense import dense_network
+from course_lib.nets.dense import dense_network, two_layer_network
 from course_lib.nets.ensemble import ensemble_network
 from course_lib.nets.lstm import lstm_network
 from course_lib.nets.nbeats import nbeats_network
@@ -26,6 +26,7 @@ PRICES = datasets.load("bitcoin").loc["2013-10-01":"2021-06-24", "price"]
         (6, lambda: covariate_network(7, 1), 1_281),
         (7, lambda: nbeats_network(7, 1, blocks=30, units=512), 23_885_040),
         (8, lambda: ensemble_network(7, 1, members=1), 17_665),
+        (9, lambda: two_layer_network(7, 1), 17_665),
     ],
 )
 def test_our_network_and_the_recipes_have_the_published_size(number, build, count):
