@@ -1,8 +1,18 @@
 """The course's data sets, and a reader for your own files."""
 
+from course_lib.datasets.bart import station_counts
 from course_lib.datasets.catalogue import BUNDLED, NAMES, load
 from course_lib.datasets.competitions import Competition, load_competition
 from course_lib.datasets.reader import read_file
 from course_lib.datasets.regular import regularise
 
-__all__ = ["BUNDLED", "NAMES", "Competition", "load", "load_competition", "read_file", "regularise"]
+__all__ = [
+    "BUNDLED",
+    "NAMES",
+    "Competition",
+    "load",
+    "load_competition",
+    "read_file",
+    "regularise",
+    "station_counts",
+]

@@ -1,0 +1,178 @@
+"""What the Pyro forecasters share: fitting by SVI, drawing from the result, and saving it."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+import pyro
+import torch
+from pyro import poutine
+from pyro.contrib.forecast import Forecaster, ForecastingModel
+
+from course_lib.checks import check_count
+from course_lib.model import Model
+
+logging.getLogger("pyro.infer.elbo").setLevel(logging.WARNING)  # or every fit prints a line
+
+
+def best_device() -> str:
+    """Return "cuda" if there is a GPU, and "cpu" otherwise."""
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+@contextmanager
+def sandbox(seed: int, device: str = "cpu") -> Iterator[None]:
+    """Run Pyro with its own seed and parameter store, making new tensors on `device`.
+
+    Pyro keeps parameters in one global store, by name, so without this a second fit would
+    silently start from the first one's values.
+    """
+    gpus = [] if device == "cpu" else [torch.cuda.current_device()]
+    place = torch.device(device) if gpus else nullcontext()
+    with torch.random.fork_rng(gpus), pyro.get_param_store().scope(), place:
+        torch.default_generator.manual_seed(seed)
+        if gpus:
+            torch.cuda.manual_seed(seed)
+        yield
+
+
+def as_tensor(values: Any) -> torch.Tensor:
+    """Copy an array or table into a tensor of single-precision floats."""
+    return torch.tensor(np.array(values, dtype=np.float32, order="C"))
+
+
+@dataclass(eq=False)
+class PyroForecaster(Model):
+    """Fits a `ForecastingModel` on the GPU if there is one, and draws forecasts on the CPU.
+
+    Drawing on the CPU lets a model that was saved on one machine repeat its forecast on another.
+    Columns named in `covariates` are left out of the model.
+
+    Attributes:
+        season: Rows in one repeat of the pattern: 168 for the weeks of hourly data.
+        steps: Steps of stochastic variational inference (SVI).
+        learning_rate: Adam's first step size. It falls to a tenth by the last step.
+        n_samples: How many futures to draw.
+        seed: Fixes the fit and the draws.
+        history: After `fit`, the "loss" at each step: minus the ELBO, per value in the data.
+    """
+
+    season: int = 168
+    _: KW_ONLY
+    steps: int = 501
+    learning_rate: float = 0.05
+    n_samples: int = 100
+    seed: int = 0
+
+    only_from_end: ClassVar[bool] = True
+
+    def __post_init__(self) -> None:
+        for name in ("season", "steps", "n_samples"):
+            check_count(name, getattr(self, name))
+        check_count("seed", self.seed, least=0)
+        if not self.learning_rate > 0:
+            raise ValueError(f"learning_rate must be above 0, not {self.learning_rate!r}.")
+
+    @property
+    def rows_needed(self) -> int:
+        return max(2 * self.season, 20)
+
+    def posterior(self) -> dict[str, np.ndarray]:
+        """Return `n_samples` draws of each unknown in the model, by name, samples first."""
+        self._check_fitted()
+        with sandbox(self.seed), torch.no_grad():
+            forecaster, *inputs = self._rebuild(self._probe.index)
+            with pyro.plate("draws", self.n_samples, dim=-2):
+                draws = forecaster.guide(*inputs)
+        return {name: draw.squeeze(1).numpy() for name, draw in draws.items()}
+
+    def simulate(self, n_samples: int = 100, *, prior: bool = False) -> np.ndarray:
+        """Make up the training period afresh, for a predictive check: (sample, time, target).
+
+        The unknowns are drawn from the posterior, or from their priors if `prior`.
+        """
+        self._check_fitted()
+        check_count("n_samples", n_samples)
+        with sandbox(self.seed), torch.no_grad():
+            forecaster, values, covariates = self._rebuild(self._probe.index)
+            plate = pyro.plate("draws", n_samples, dim=-2)
+            model = poutine.uncondition(plate(forecaster.model))
+            if not prior:
+                drawn = poutine.trace(plate(forecaster.guide)).get_trace(values, covariates)
+                model = poutine.replay(model, drawn)
+            residual = poutine.trace(model).get_trace(values, covariates).nodes["residual"]
+            prediction = values - residual["infer"]["obs"]
+            return self._decode((prediction + residual["value"]).squeeze(1))
+
+    def _prepare(self, train: pd.DataFrame) -> None:
+        """Check the training targets, and work out whatever the methods below need."""
+
+    def _network(self) -> ForecastingModel:
+        """Return a new, unfitted Pyro model."""
+        raise NotImplementedError
+
+    def _encode(self, train: pd.DataFrame) -> np.ndarray:
+        """Put the training targets, (time, target), on the model's scale."""
+        raise NotImplementedError
+
+    def _decode(self, draws: torch.Tensor) -> np.ndarray:
+        """Return draws, (..., target), to the data's units."""
+        raise NotImplementedError
+
+    def _known(self, dates: pd.DatetimeIndex) -> np.ndarray:
+        """Return what is known in advance, (time, column). `dates` begin with the training's."""
+        return np.empty((len(dates), 0))
+
+    def _options(self) -> dict[str, Any]:
+        """Return further arguments for Pyro's `Forecaster`."""
+        return {}
+
+    def _fit_options(self) -> dict[str, Any]:
+        schedule = {"num_steps": self.steps, "learning_rate": self.learning_rate, "log_every": 0}
+        return schedule | self._options()
+
+    def _fit(self, data: pd.DataFrame) -> None:
+        train = data[self.targets]
+        self._prepare(train)
+        # Pyro's checks of every distribution slow each step. `_rebuild` runs them once instead.
+        with sandbox(self.seed, best_device()), pyro.validation_enabled(False):
+            inputs = as_tensor(self._encode(train)), as_tensor(self._known(train.index))
+            fitted = Forecaster(self._network(), *inputs, **self._fit_options())
+        if not np.isfinite(fitted.losses).all():
+            raise ValueError("The fit diverged: its loss is not finite. Lower learning_rate.")
+        self.history = pd.DataFrame({"loss": fitted.losses}).rename_axis("step")
+        self._weights = {k: v.cpu().numpy() for k, v in fitted.guide.state_dict().items()}
+
+    def _predict(self, data: pd.DataFrame, rows: np.ndarray, horizon: int, dates: Any) -> dict:
+        train = self._probe[self.targets]
+        shared = min(len(data), len(train))
+        if not np.array_equal(data[self.targets].tail(shared), train.tail(shared)):
+            raise ValueError("These are not the rows that the model was fitted on. Fit it again.")
+        with sandbox(self.seed):
+            forecaster, values, covariates = self._rebuild(train.index.append(dates))
+            batch = max(10**7 // (len(covariates) * len(self.targets)), 1)  # to bound the memory
+            draws = forecaster(values, covariates, self.n_samples, batch)
+            return {"samples": self._decode(draws)[:, None]}
+
+    def _rebuild(self, dates: pd.DatetimeIndex) -> tuple[Forecaster, torch.Tensor, torch.Tensor]:
+        """Return Pyro's forecaster with the fitted weights, its data, and covariates to `dates`."""
+        values = as_tensor(self._encode(self._probe[self.targets]))
+        covariates = as_tensor(self._known(dates))
+        past = covariates[: len(values)]
+        forecaster = Forecaster(self._network(), values, past, num_steps=0, **self._options())
+        forecaster.guide.load_state_dict({k: torch.tensor(v) for k, v in self._weights.items()})
+        return forecaster, values, covariates
+
+    def _probe_data(self, data: pd.DataFrame) -> pd.DataFrame:
+        return data  # a forecast is conditioned on every training row
+
+    def _state(self) -> dict[str, np.ndarray]:
+        return self._weights
+
+    def _restore(self, state: dict[str, np.ndarray]) -> None:
+        self._prepare(self._probe[self.targets])
+        self._weights = state

@@ -1,0 +1,140 @@
+import numpy as np
+import pandas as pd
+import pyro
+import pytest
+import torch
+from pyro import poutine
+
+from course_lib import datasets, metrics
+from course_lib.bayes import SeasonalForecaster, SeasonalModel
+from course_lib.bayes.fitting import sandbox
+from course_lib.bayes.level import SPANS
+from course_lib.calendars import Holidays
+from tests.contract import SEASON, Contract, predictable
+
+
+def frame(values, frequency="D", start="2021-01-04"):
+    return pd.DataFrame(values, pd.date_range(start, periods=len(values), freq=frequency))
+
+
+def forecast(data, season, horizon, **settings):
+    """Forecast the last `horizon` rows from the rest."""
+    train = data.iloc[:-horizon]
+    return SeasonalForecaster(season, **settings).fit(train).predict(data, horizon, train.index[-1])
+
+
+class TestSeasonalForecaster(Contract):
+    def make(self):
+        return SeasonalForecaster(SEASON, steps=30, n_samples=50)
+
+
+@pytest.mark.parametrize("correlation", [0.7, -0.5])
+def test_it_recovers_the_season_and_correlation_of_data_that_it_simulated(correlation):
+    rows, season = 1200, 24
+    wave = 5 * torch.sin(torch.arange(season)[:, None] * 2 * torch.pi / season + torch.arange(2))
+    loading = abs(correlation) ** 0.5 * torch.tensor([1, np.sign(correlation)]).float()
+    memory = 0.3 * torch.eye(2 * len(SPANS) + 1)[0] + 0.7 * torch.eye(2 * len(SPANS) + 1)[-1]
+    truth = {"loading": loading.atanh() - 0.5, "memory": memory.expand(2, -1)}
+    truth |= {name: torch.zeros(2) for name in ("size", "trend")}
+    truth |= {name: torch.zeros(season, 2) for name in ("pattern", "change")}
+    phase = torch.arange(rows) % season
+    known = torch.stack([phase, phase, 1 - torch.arange(1, rows + 1) / rows, 0 * phase], dim=1)
+    with sandbox(0), pyro.plate("draws", 1, dim=-2), poutine.condition(data=truth):
+        with poutine.trace() as traced, poutine.uncondition():
+            SeasonalModel(wave, torch.ones(season, 2))(torch.zeros(rows, 2), known)
+        site = traced.trace.nodes["residual"]
+    data = frame((site["value"] - site["infer"]["obs"]).reshape(rows, 2).numpy(), "h")
+
+    model = SeasonalForecaster(season).fit(data)
+    fitted = np.tanh(0.5 + model.posterior()["loading"]).prod(axis=1)
+    assert fitted.mean() == pytest.approx(correlation, abs=0.07)
+    day = model.simulate(50).reshape(-1, season, 2).mean(axis=0)
+    assert np.sqrt(np.mean((day - day.mean(axis=0) - wave.numpy()) ** 2)) < 0.1 * wave.std()
+
+
+def test_missing_hours_do_not_shift_the_season():
+    data = predictable(300)
+    holed = data.drop(data.index[[40, 41, 42, 200, 280]])
+    result = forecast(holed, SEASON, SEASON, steps=40)
+    assert metrics.mae(result.actual(data), result.point) < 2
+
+
+def test_a_holiday_is_forecast_like_a_sunday_before_any_has_been_seen():
+    data = frame(
+        np.random.default_rng(0).poisson([900] * 6 + [300], (13, 7)).ravel(), start="2023-03-06"
+    )
+    result = forecast(data, 7, 7, calendar=Holidays("US"), steps=40)  # Monday is Memorial Day
+    assert result.point[0, 0, 0] < 500 and result.point[0, 1, 0] > 800
+
+
+def test_another_calendar_column_gets_an_effect_and_must_be_given_again_to_load(tmp_path):
+    def sales(dates):
+        return pd.DataFrame({"sale": 50 * (dates.day % 10 == 0)}, dates)
+
+    data = frame(np.random.default_rng(0).normal(0, 1, 300))
+    data[0] += sales(data.index)["sale"] / 10
+    model = SeasonalForecaster(7, calendar=sales).fit(data)
+    result = model.predict(data, 20)
+    expected = sales(result.dates)["sale"].to_numpy() / 10
+    assert np.abs(result.point.ravel() - expected).max() < 1.5
+    model.save(tmp_path)
+    with pytest.raises(ValueError, match="calendar"):
+        SeasonalForecaster.load(tmp_path)
+    assert SeasonalForecaster.load(tmp_path, calendar=sales).season == 7
+
+
+def test_only_a_joint_model_makes_its_series_move_together():
+    rng = np.random.default_rng(0)
+    data = frame(rng.normal(size=(300, 1)) + 0.4 * rng.normal(size=(300, 2)))
+    for joint, low, high in [(True, 0.7, 0.95), (False, -0.2, 0.2)]:
+        draws = forecast(data, 7, 1, joint=joint, steps=60).samples[:, 0, 0]
+        assert low < np.corrcoef(draws.T)[0, 1] < high
+
+
+def test_each_series_keeps_to_its_own_kind_of_values():
+    rng = np.random.default_rng(0)
+    columns = {
+        "count": rng.poisson(0.7, 110),
+        "temperature": rng.normal(0, 3, 110),
+        "rain": rng.normal(0, 3, 110).clip(min=0),
+        "price": 0.01 * np.exp(rng.normal(0, 0.1, 110).cumsum()),
+        "constant": np.full(110, 2.5),
+    }
+    data = frame(pd.DataFrame(columns).to_numpy())
+    samples = forecast(data, 7, 10).samples
+    count, temperature, rain, price, constant = np.moveaxis(samples, -1, 0)
+    assert (count == count.round()).all() and count.min() == 0
+    assert count.mean() == pytest.approx(0.7, abs=0.35)
+    assert temperature.min() < 0 and rain.min() == 0 and (rain != rain.round()).any()
+    assert price.min() > 0 and np.median(constant) == pytest.approx(2.5, abs=0.01)
+
+
+def test_a_price_with_market_holidays_starts_from_its_last_value_and_fans_out():
+    prices = datasets.load("oil").loc["2016":"2017", ["brent"]]
+    result = forecast(prices, 5, 20)
+    lower, upper = (end.ravel() for end in result.interval(0.9))
+    assert result.point[0, 0, 0] == pytest.approx(prices["brent"].iloc[-21], rel=0.01)
+    assert upper[-1] - lower[-1] > 2 * (upper[0] - lower[0])
+
+
+def test_a_growing_monthly_series_keeps_growing():
+    months = np.arange(120)
+    noise = np.random.default_rng(0).normal(0, 0.02, 120)
+    data = frame(100 * np.exp(0.01 * months + 0.2 * np.sin(months * np.pi / 6) + noise), "MS")
+    result = forecast(data, 12, 12)
+    truth, last_year = result.actual(data).ravel(), data[0].iloc[-24:-12]
+    assert metrics.relative_mae(truth, result.point.ravel(), last_year) < 0.8
+
+
+def test_predictive_checks_narrow_from_prior_to_posterior():
+    data = predictable(240)
+    model = SeasonalForecaster(SEASON, steps=60).fit(data)
+    prior, posterior = model.simulate(50, prior=True), model.simulate(50)
+    assert prior.shape == posterior.shape == (50, 240, 1)
+    assert posterior.std(axis=0).mean() < 0.7 * prior.std(axis=0).mean()
+    assert metrics.mae(data, np.median(posterior, axis=0)) < 2
+
+
+def test_less_than_two_seasons_is_refused():
+    with pytest.raises(ValueError, match="needs 104 rows"):
+        SeasonalForecaster(52).fit(frame(np.ones(100), "W"))
