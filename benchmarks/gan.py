@@ -33,8 +33,9 @@ def toy_scores(seed: int) -> tuple[float, float, float]:
     rng = np.random.default_rng(seed)
     mood, new_mood = rng.uniform(-1, 1, (2, 4000, 1))
     with seeded(seed):
-        gan = GAN(ToyGenerator(), ToyDiscriminator(), generator_rate=0.001, memory=0.99, seed=seed)
-    train(gan, (as_tensor(mood), as_tensor(toy_outcomes(mood, rng))), None, 2000, batch_size=128)
+        networks = ToyGenerator(), ToyDiscriminator()
+    gan = GAN(*networks, generator_rate=0.002, discriminator_rate=0.002, memory=0.99, seed=seed)
+    train(gan, (as_tensor(mood), as_tensor(toy_outcomes(mood, rng))), None, 1000, batch_size=128)
     with torch.no_grad():
         draws = gan.generate(as_tensor(new_mood), 200).cpu().numpy()
     actual, ideal = toy_outcomes(new_mood, rng), toy_outcomes(np.tile(new_mood, (200, 1, 1)), rng)
@@ -43,7 +44,7 @@ def toy_scores(seed: int) -> tuple[float, float, float]:
 
 
 def toy() -> Iterator[Result]:
-    ratios, low, high = zip(*map(toy_scores, range(3)), strict=True)
+    ratios, low, high = zip(*map(toy_scores, range(5)), strict=True)
     yield Result("Toy: CRPS ÷ the truth's", span(ratios), "1", "≤ 1.05", max(ratios) <= 1.05)
     peaks = low + high
     yield Result("Toy: draws at each peak", span(peaks, ".1%"), "49.4%", "≥ 40%", min(peaks) >= 0.4)

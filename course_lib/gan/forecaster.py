@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from torch import Tensor, nn
 from course_lib import transforms
 from course_lib.checks import check_count, finite_array
 from course_lib.gan.game import GAN, noise_size
+from course_lib.gan.losses import crps_loss, path_crps_loss
 from course_lib.gan.networks import Discriminator, Generator
 from course_lib.gan.noise import check_noise, even_noise
 from course_lib.gan.runtime import as_tensor, best_device, seeded
@@ -108,19 +110,23 @@ class GANForecaster(Model):
         examples = self._pair(inputs.train[0], outcomes.train[1])
         validation = self._pair(inputs.validation[0], outcomes.validation[1]) if held_out else None
         with seeded(self.seed):
-            gan = GAN(
-                self.generator(*self._sizes()),
-                self.discriminator(*self._sizes()),
-                noise=self.noise,
-                generator_rate=self.learning_rate,
-                discriminator_rate=self.learning_rate,
-                crps_weight=self.crps_weight,
-                shrink=min(SHRINK / len(examples[0]), MOST_SHRINK),
-                seed=self.seed,
-            )
+            gan = self._new_gan(len(examples[0]))
             schedule = (self.steps, self.batch_size, self.discriminator_steps)
             self.history = train(gan, examples, validation, *schedule)
         self.network = gan.generator.eval()
+
+    def _new_gan(self, examples: int) -> GAN:
+        return GAN(
+            self.generator(*self._sizes()),
+            self.discriminator(*self._sizes()),
+            noise=self.noise,
+            generator_rate=self.learning_rate,
+            discriminator_rate=self.learning_rate,
+            crps_weight=self.crps_weight,
+            crps=crps_loss if self.horizon == 1 else partial(path_crps_loss, horizon=self.horizon),
+            shrink=min(SHRINK / examples, MOST_SHRINK),
+            seed=self.seed,
+        )
 
     def _predict(
         self, data: pd.DataFrame, rows: np.ndarray, horizon: int, dates: pd.DatetimeIndex

@@ -1,5 +1,6 @@
-"""The two players of a conditional GAN, their losses, and one move by each."""
+"""The two players of a conditional GAN, and one move by each."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -7,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import logsigmoid
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from course_lib.gan.losses import crps_loss
 from course_lib.gan.noise import draw_noise
 from course_lib.gan.runtime import best_device
 
@@ -22,6 +24,7 @@ class GAN:
         generator_rate: The generator's learning rate.
         discriminator_rate: The discriminator's.
         crps_weight: How much CRPS counts in the generator's loss. 0 is a plain GAN.
+        crps: The function that computes that term, from real and generated outcomes.
         shrink: The share by which the generator's recurrent weights shrink at every step.
             This weight decay makes it ignore the past, except where the past keeps helping.
         memory: The share of `average` that is kept at each update.
@@ -36,6 +39,7 @@ class GAN:
     generator_rate: float = 0.003
     discriminator_rate: float = 0.003
     crps_weight: float = 0.0
+    crps: Callable[[Tensor, Tensor], Tensor] = crps_loss
     shrink: float = 0.0
     memory: float = 0.95
     draws: int = 4
@@ -74,16 +78,9 @@ def generator_step(gan: GAN, condition: Tensor, real: Tensor) -> dict[str, float
     """Teach the generator to make outcomes that the discriminator calls real."""
     fake = gan.generate(condition, gan.draws)
     fooling = -logsigmoid(gan.discriminator(condition, fake)).mean()
-    loss = fooling + gan.crps_weight * crps_loss(real, fake) if gan.crps_weight else fooling
+    loss = fooling + gan.crps_weight * gan.crps(real, fake) if gan.crps_weight else fooling
     norm = update(gan.generator, gan.generator_optimiser, loss)
     return {"generator loss": fooling.item(), "generator gradient": norm}
-
-
-def crps_loss(real: Tensor, fake: Tensor) -> Tensor:
-    """Estimate the CRPS of `fake`, (draw, batch, output), from two or more draws."""
-    miss = (fake - real).abs().mean()
-    spread = (fake - fake.roll(1, dims=0)).abs().mean()  # each draw against its neighbour
-    return miss - spread / 2
 
 
 def update(network: nn.Module, optimiser: torch.optim.Optimizer, loss: Tensor) -> float:

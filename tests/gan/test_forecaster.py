@@ -176,9 +176,10 @@ def test_awkward_short_series_give_sane_forecasts(name):
     assert samples.min() >= 0 or name == "negative"
 
 
-def test_the_defaults_are_calibrated_on_oil():
+@pytest.mark.parametrize("horizon", [1, 10])
+def test_the_defaults_are_calibrated_on_oil(horizon):
     oil = datasets.load("oil").iloc[:-1000]
-    forecast = backtest(GANForecaster(covariates=["vix"]), oil, -1000)
+    forecast = backtest(GANForecaster(covariates=["vix"], horizon=horizon), oil, -1000, horizon)
     assert 0.85 < metrics.coverage(forecast.actual(oil), *forecast.interval(0.9)) < 0.95
 
 

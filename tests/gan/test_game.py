@@ -1,4 +1,5 @@
 import copy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ import torch
 from scipy import stats
 
 from course_lib import metrics
-from course_lib.gan import game, training
+from course_lib.gan import game, losses, training
 from course_lib.gan.networks import Discriminator, Generator
 from course_lib.gan.noise import draw_noise, even_noise
 from course_lib.gan.runtime import as_tensor, seeded
@@ -59,8 +60,17 @@ def test_both_networks_read_every_day_of_every_feature():
 def test_the_crps_loss_is_unbiased_with_few_draws():
     rng = np.random.default_rng(0)
     real = rng.normal(size=(40_000, 1))
-    loss = game.crps_loss(as_tensor(real), as_tensor(rng.normal(size=(4, 40_000, 1))))
+    loss = losses.crps_loss(as_tensor(real), as_tensor(rng.normal(size=(4, 40_000, 1))))
     assert loss.item() == pytest.approx(1 / np.sqrt(np.pi), rel=0.02)
+
+
+def test_the_path_loss_notices_shocks_that_cancel():
+    rng = np.random.default_rng(0)
+    real, honest = as_tensor(rng.normal(size=(5000, 4))), as_tensor(rng.normal(size=(4, 5000, 4)))
+    cancelling = torch.cat([honest[..., :2], -honest[..., :2]], dim=-1)  # two steps, two targets
+    each, paths = losses.crps_loss, partial(losses.path_crps_loss, horizon=2)
+    assert each(real, cancelling).item() == pytest.approx(each(real, honest).item(), rel=0.02)
+    assert paths(real, cancelling) > 1.07 * paths(real, honest)
 
 
 def test_shrinking_touches_only_the_recurrent_weights():
