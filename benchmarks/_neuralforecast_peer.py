@@ -23,6 +23,8 @@ network = NBEATS(
     scaler_type="robust",
     max_steps=1000,
     early_stop_patience_steps=3,
+    # It refuses a series with less than one window before the validation rows, unless it pads.
+    start_padding_enabled=bool(table.groupby("unique_id").size().min() < 3 * horizon),
     enable_progress_bar=False,
     logger=False,
 )
