@@ -18,10 +18,12 @@ NAMES = [
 
 def report(name: str) -> None:
     """Run one benchmark, printing each row as it is measured."""
-    print(f"\n## {name}\n\n| Measure | Ours | Baseline | Target | Met |\n|---|---|---|---|---|")
-    for *cells, met in importlib.import_module(f"benchmarks.{name}").run():
+    module = importlib.import_module(f"benchmarks.{name}")
+    columns = getattr(module, "COLUMNS", ["Measure", "Ours", "Baseline", "Target", "Met"])
+    print(f"\n## {name}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+    for *cells, met in module.run():
         verdict = "" if met is None else "yes" if met else "**no**"
-        print("| " + " | ".join([*cells, verdict]) + " |", flush=True)
+        print("| " + " | ".join([*cells, verdict][: len(columns)]) + " |", flush=True)
 
 
 if __name__ == "__main__":

@@ -144,6 +144,8 @@ def energy_score(y_true: ArrayLike, samples: ArrayLike, *, per_step: bool = Fals
 
     truth, draws = _with_samples(y_true, finite_array("samples", samples))
     n, targets = len(draws), draws.shape[-1]
+    if targets == 1 and truth.ndim > 1:  # the same score, without visiting every pair
+        return crps(truth[..., 0], draws[..., 0], per_step=per_step)
     clouds = draws.reshape(n, -1, targets).swapaxes(0, 1)
     spread = np.array([pdist(cloud).sum() / n**2 for cloud in clouds])
     miss = np.linalg.norm(draws - truth, axis=-1).mean(axis=0)

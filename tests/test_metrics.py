@@ -57,9 +57,11 @@ def test_crps_agrees_with_pyro():
     assert metrics.crps(TRUTH, SAMPLES, per_step=True) == pytest.approx(theirs.mean(axis=(0, 2)))
 
 
-def test_energy_score_agrees_with_scoringrules():
-    theirs = scoringrules.es_ensemble(TRUTH, np.moveaxis(SAMPLES, 0, -2), backend="numpy")
-    assert metrics.energy_score(TRUTH, SAMPLES) == pytest.approx(theirs.mean())
+@pytest.mark.parametrize("targets", [1, 2])
+def test_energy_score_agrees_with_scoringrules(targets):
+    truth, samples = TRUTH[..., :targets], SAMPLES[..., :targets]
+    theirs = scoringrules.es_ensemble(truth, np.moveaxis(samples, 0, -2), backend="numpy")
+    assert metrics.energy_score(truth, samples) == pytest.approx(theirs.mean())
 
 
 def test_kl_divergence_is_close_to_the_formula_for_two_normals():
