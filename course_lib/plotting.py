@@ -169,7 +169,7 @@ def plot_history(
     ax = new_axes(ax, title=title, xlabel=str(history.index.name or "epoch").title(), ylabel=ylabel)
     for name in history:
         ax.plot(history[name].dropna(), label=name)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.legend()
     return ax
 
@@ -187,7 +187,7 @@ def plot_by_step(
     for (name, values), look in zip(scores.items(), _looks(scores), strict=True):
         marker = "o" if len(values) <= 30 else ""
         ax.plot(np.arange(1, len(values) + 1), values, label=name, marker=marker, ms=4, **look)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.legend()
     return ax
 
