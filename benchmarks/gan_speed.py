@@ -36,7 +36,7 @@ def run() -> Iterator[Result]:
 
     cutoffs = news.index[-500:]
     seconds = best_seconds(model.predict, news, 1, cutoffs)
-    theirs = timed(recipe.sample, windows[-500:], 1000)[1]
+    _, theirs = timed(recipe.sample, windows[-500:], 1000)
     yield Result(
         "1,000 samples at 500 cutoffs", f"{seconds:.2f} s", f"{theirs:.1f} s", "< 1 s", seconds < 1
     )

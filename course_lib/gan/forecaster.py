@@ -16,7 +16,7 @@ from course_lib.gan.game import GAN, noise_size
 from course_lib.gan.losses import crps_loss, path_crps_loss
 from course_lib.gan.networks import Discriminator, Generator
 from course_lib.gan.noise import check_noise, even_noise
-from course_lib.gan.runtime import as_tensor, best_device, seeded
+from course_lib.gan.runtime import as_tensor, best_device, one_thread, seeded
 from course_lib.gan.shocks import ShockScale
 from course_lib.gan.training import train
 from course_lib.model import Model
@@ -128,6 +128,7 @@ class GANForecaster(Model):
             seed=self.seed,
         )
 
+    @one_thread()
     def _predict(
         self, data: pd.DataFrame, rows: np.ndarray, horizon: int, dates: pd.DatetimeIndex
     ) -> dict[str, Any]:

@@ -75,6 +75,7 @@ class StudyRun:
         noise = draw_noise((len(windows), NOISE_SIZE), "normal", self.rng)
         return self.generator(windows, noise.to(windows))
 
+    @one_thread()
     @torch.no_grad()
     def sample(self, windows: np.ndarray, draws: int) -> np.ndarray:
         """Return prices in dollars, (draw, example, 1), with one call of the network a draw."""
