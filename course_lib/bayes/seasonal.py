@@ -66,7 +66,8 @@ class SeasonalModel(ForecastingModel):
         scale = torch.hypot(scale, to_sunday / 4)
 
         # The level makes lasting moves, 12 in the training period, and passing ones every row.
-        exposure, ramps = self.exposure[phase] * (1 - holiday), level_ramps(age)
+        exposure = torch.lerp(self.exposure[phase], self.exposure[sunday], 0.8 * holiday)
+        ramps = level_ramps(age)
         with pyro.plate("stretch", ramps.shape[1], dim=-1):
             moves = self.common("moves", 0.4) + self.own("moves", 0.4)
         prediction = prediction + exposure * (ramps @ moves)

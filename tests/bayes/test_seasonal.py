@@ -67,6 +67,13 @@ def test_a_holiday_is_forecast_like_a_sunday_before_any_has_been_seen():
     assert result.point[0, 0, 0] < 500 and result.point[0, 1, 0] > 800
 
 
+def test_a_holiday_follows_the_level_like_any_other_day():
+    days = np.random.default_rng(0).poisson([900] * 6 + [300], (13, 7)).ravel()
+    data = frame(days * np.linspace(1, 0.2, 91), start="2023-03-06").round()
+    result = forecast(data, 7, 7, calendar=Holidays("US"))
+    assert result.point[0, 0, 0] < 0.7 * result.point[0, 1, 0]
+
+
 def test_another_calendar_column_gets_an_effect_and_must_be_given_again_to_load(tmp_path):
     def sales(dates):
         return pd.DataFrame({"sale": 50 * (dates.day % 10 == 0)}, dates)
