@@ -104,7 +104,8 @@ class PyroForecaster(Model):
             if not prior:
                 drawn = poutine.trace(plate(forecaster.guide)).get_trace(values, covariates)
                 model = poutine.replay(model, drawn)
-            residual = poutine.trace(model).get_trace(values, covariates).nodes["residual"]
+            trace = poutine.trace(model).get_trace(values, covariates)
+            residual: Any = trace.nodes["residual"]
             prediction = values - residual["infer"]["obs"]
             return self._decode((prediction + residual["value"]).squeeze(1))
 

@@ -93,10 +93,12 @@ def level_ramps(age: Tensor, stretches: int = 12) -> Tensor:
     """Return (time, stretch): how much of each stretch's move has happened by each row.
 
     Each column averages 0 over the training rows, so that a move leaves the pattern alone.
+    A stretch of under 180 rows moves less, as a random walk does in a shorter time.
     """
     elapsed = stretches * (1 - age)
     starts = torch.arange(int(elapsed.max().ceil()))
-    return (elapsed - starts).clamp(0, 1) - (1 - (starts + 0.5) / stretches).clamp(min=0)
+    ramps = (elapsed - starts).clamp(0, 1) - (1 - (starts + 0.5) / stretches).clamp(min=0)
+    return ramps * min(int((age >= 0).sum()) / stretches / 180, 1) ** 0.5
 
 
 @dataclass(eq=False, kw_only=True)

@@ -14,6 +14,12 @@ def test_a_missing_row_shifts_no_later_row(frequency):
     assert str(dates[6]) in clock.first_gap(dates, infer_step(dates))
 
 
+def test_a_market_that_trades_from_sunday_to_thursday_has_no_gaps():
+    step = pd.offsets.CustomBusinessDay(weekmask="Sun Mon Tue Wed Thu")
+    dates = pd.date_range("2024-01-07", periods=20, freq=step)
+    assert np.array_equal(clock.ticks(dates, step), np.arange(20))
+
+
 def test_phases_follow_the_wall_clock_through_daylight_saving():
     dates = pd.date_range("2021-03-01", "2021-11-30", freq="h", tz="Europe/London")
     assert np.array_equal(clock.ticks(dates, infer_step(dates)) % 24, dates.hour)
