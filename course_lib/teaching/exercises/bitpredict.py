@@ -232,7 +232,7 @@ def newest_first(answer: Callable) -> None:
     if not isinstance(result, tuple) or len(result) != 2:
         raise Hint("return two arrays: the inputs and the labels.")
     inputs, labels = result
-    mistakes = {"put the newest price first.": [[1, 2, 3], [2, 3, 4]]}
+    mistakes: dict[str, Any] = {"put the newest price first.": [[1, 2, 3], [2, 3, 4]]}
     expect(inputs, [[3, 2, 1], [4, 3, 2]], "Each row is one window, reversed.", mistakes)
     mistakes = {
         "that label is the window's oldest price: model 9's bug.": [1, 2],
