@@ -17,8 +17,7 @@ def infer_step(index: pd.DatetimeIndex) -> pd.DateOffset:
     clock = recent.tz_localize(None)
     gap = (clock[1:] - clock[:-1]).to_series().mode().iloc[0]
     if gap == pd.Timedelta(days=1):
-        skips_weekends = clock.day_of_week.max() < 5 and (clock[-1] - clock[0]).days >= len(clock)
-        return to_offset("B" if skips_weekends else "D")
+        return _daily_step(clock)
     if frequency := pd.DatetimeIndex(recent, freq="infer").freq:
         return frequency
     if gap < pd.Timedelta(days=28):
@@ -27,6 +26,18 @@ def infer_step(index: pd.DatetimeIndex) -> pd.DateOffset:
     if clock.is_month_end.all():
         return pd.offsets.MonthEnd(months)
     return pd.DateOffset(months=months)
+
+
+def _daily_step(days: pd.DatetimeIndex) -> pd.DateOffset:
+    """Return calendar days, business days, or another working week such as Sunday to Thursday."""
+    worked = np.isin(range(7), days.day_of_week)
+    if worked.all() or (days[-1] - days[0]).days < len(days):
+        return to_offset("D")
+    if not worked[5:].any():
+        return to_offset("B")
+    if len(days) < 14:  # too few to tell a day off from a missing row
+        return to_offset("D")
+    return pd.offsets.CustomBusinessDay(weekmask="".join(map(str, worked.astype(int))))
 
 
 def extend(index: pd.DatetimeIndex, steps: int) -> pd.DatetimeIndex:

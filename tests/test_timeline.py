@@ -3,8 +3,12 @@ import pytest
 
 from course_lib.timeline import cutoff_rows, extend
 
+SUNDAY_TO_THURSDAY = pd.offsets.CustomBusinessDay(weekmask="1111001")
 
-@pytest.mark.parametrize("frequency", ["15min", "h", "D", "B", "W-FRI", "MS", "ME", "QS", "YS"])
+
+@pytest.mark.parametrize(
+    "frequency", ["15min", "h", "D", "B", SUNDAY_TO_THURSDAY, "W-FRI", "MS", "ME", "QS", "YS"]
+)
 @pytest.mark.parametrize("gap", [[], [7]])
 def test_dates_continue_at_their_frequency_despite_a_gap(frequency, gap):
     full = pd.date_range("2001-01-01", periods=46, freq=frequency)

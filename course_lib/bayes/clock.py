@@ -15,7 +15,9 @@ def ticks(dates: pd.DatetimeIndex, step: pd.DateOffset) -> np.ndarray:
     clock = dates.tz_localize(None)
     if isinstance(step, pd.offsets.BusinessDay):
         days = clock.to_numpy().astype("datetime64[D]")
-        return np.busday_count(days[0], days, getattr(step, "weekmask", "1111100")) // step.n
+        return (
+            np.busday_count(days[0], days, getattr(step, "weekmask", None) or "1111100") // step.n
+        )
     return np.rint((clock - clock[0]) / step_length(step)).to_numpy().astype(int)
 
 

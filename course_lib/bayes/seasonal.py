@@ -52,8 +52,9 @@ class SeasonalModel(ForecastingModel):
         with pyro.plate("phase", self.season, dim=-1):
             noisiness = self.common("noisiness", 0.5) + self.own("noisiness", 0.3)
             scale = 0.2 + torch.exp(size + noisiness)
-            pattern = self.typical + scale * self.own("pattern", 1.0)
-            change = scale * self.own("change", 1.0)
+            height = self.common("pattern", 0.7) + self.own("pattern", 0.7)
+            pattern = self.typical + scale * height
+            change = scale * (self.common("change", 0.7) + self.own("change", 0.7))
         scale, usual = scale[..., phase, :], pattern[..., phase, :]
         prediction = usual + change[..., phase, :] * (2 / 3 - age.clamp(min=0).sqrt())
 
@@ -69,7 +70,7 @@ class SeasonalModel(ForecastingModel):
         exposure = torch.lerp(self.exposure[phase], self.exposure[sunday], 0.8 * holiday)
         ramps = level_ramps(age)
         with pyro.plate("stretch", ramps.shape[1], dim=-1):
-            moves = self.common("moves", 0.4) + self.own("moves", 0.4)
+            moves = self.common("moves", 0.55) + self.own("moves", 0.3)
         prediction = prediction + exposure * (ramps @ moves)
         self.predict(MovingLevel(exposure, self.memory(), scale, self.shocks()), prediction)
 

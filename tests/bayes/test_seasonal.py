@@ -37,6 +37,7 @@ def test_it_recovers_the_season_and_correlation_of_data_that_it_simulated(correl
     truth = {"loading": loading.atanh() - 0.5, "memory": memory.expand(2, -1)}
     truth |= {name: torch.zeros(2) for name in ("size", "trend")}
     truth |= {name: torch.zeros(season, 2) for name in ("pattern", "change")}
+    truth |= {name: torch.zeros(season, 1) for name in ("common_pattern", "common_change")}
     phase = torch.arange(rows) % season
     known = torch.stack([phase, phase, 1 - torch.arange(1, rows + 1) / rows, 0 * phase], dim=1)
     with sandbox(0), pyro.plate("draws", 1, dim=-2), poutine.condition(data=truth):
