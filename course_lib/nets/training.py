@@ -13,6 +13,9 @@ import tensorflow as tf
 from course_lib.progress import progress
 
 Examples = tuple[np.ndarray, np.ndarray]  # inputs and labels, an example a row
+
+# TensorFlow suspects a mistake when several models are compiled in a row, as lessons mean to do.
+tf.get_logger().addFilter(lambda record: "tf.function retracing" not in str(record.msg))
 PROGRESS = 0.002  # a smaller relative fall in the validation loss does not renew the patience
 
 
