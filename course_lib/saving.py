@@ -43,8 +43,7 @@ def load(cls: type, folder: Path, functions: dict[str, Any]) -> Any:
     if not (folder / "model.json").is_file():
         raise FileNotFoundError(f"No saved model in {folder}. Call model.save(folder) first.")
     record = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-    if record["format"] > FORMAT:
-        raise ValueError(f"{folder} was saved by a newer course_lib. Upgrade to load it.")
+    check_format(record["format"], folder)
     if record["class"] != cls.__name__:
         raise ValueError(f"{folder} holds a {record['class']}. Use {record['class']}.load.")
     with np.load(folder / record["arrays"], allow_pickle=False) as file:
@@ -59,6 +58,12 @@ def load(cls: type, folder: Path, functions: dict[str, Any]) -> Any:
     model._restore({k.removeprefix("state/"): v for k, v in arrays.items() if k[:6] == "state/"})
     _check_probe(model, arrays["probe/point"])
     return model
+
+
+def check_format(version: int, folder: str | Path) -> None:
+    """Raise if a model was saved in a format that this release does not know."""
+    if version > FORMAT:
+        raise ValueError(f"{folder} was saved by a newer course_lib. Upgrade to load it.")
 
 
 def _name(code: Any) -> str:

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 
+from course_lib import saving
 from course_lib.checks import check_count, finite_array
 from course_lib.nets.bases import KINDS, make_basis
 from course_lib.nets.forecaster import run_network
@@ -172,7 +173,12 @@ class GlobalNBeats:
         """Store settings, weights, history and a probe prediction, replacing an earlier save."""
         self._check_fitted()
         settings = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "network"}
-        record = [settings, self.member_windows, self.history.to_dict(orient="tight")]
+        record = [
+            saving.FORMAT,
+            settings,
+            self.member_windows,
+            self.history.to_dict(orient="tight"),
+        ]
         text = json.dumps(record, default=lambda value: np.asarray(value).tolist())
         weights = [weight for net in self.members for weight in net.get_weights()]
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -185,7 +191,8 @@ class GlobalNBeats:
         """Rebuild a saved model, and raise if it no longer makes its probe prediction."""
         with np.load(Path(folder) / "global_nbeats.npz", allow_pickle=False) as file:
             text, probe, expected, *weights = file.values()
-        settings, windows, history = json.loads(str(text))
+        version, settings, windows, history = json.loads(str(text))
+        saving.check_format(version, folder)
         model = cls(**settings, network=network)
         model.history, model._probe = pd.DataFrame.from_dict(history, orient="tight"), probe
         model.members = model._build(windows)
