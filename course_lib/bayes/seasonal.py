@@ -56,7 +56,8 @@ class SeasonalModel(ForecastingModel):
             pattern = self.typical + scale * height
             change = scale * (self.common("change", 0.7) + self.own("change", 0.7))
         scale, usual = scale[..., phase, :], pattern[..., phase, :]
-        prediction = usual + change[..., phase, :] * (2 / 3 - age.clamp(min=0).sqrt())
+        progress = time_to_change(age) * (2 / 3 - age.clamp(min=0).sqrt())
+        prediction = usual + change[..., phase, :] * progress
 
         # A holiday goes most of the way to being a Sunday, and is less predictable.
         to_sunday = holiday * (pattern[..., sunday, :] - usual)
@@ -72,13 +73,14 @@ class SeasonalModel(ForecastingModel):
         with pyro.plate("stretch", ramps.shape[1], dim=-1):
             moves = self.common("moves", 0.55) + self.own("moves", 0.3)
         prediction = prediction + exposure * (ramps @ moves)
-        self.predict(MovingLevel(exposure, self.memory(), scale, self.shocks()), prediction)
+        self.predict(MovingLevel(exposure, self.memory(age), scale, self.shocks()), prediction)
 
-    def memory(self) -> Tensor:
+    def memory(self, age: Tensor) -> Tensor:
         """How much the level heeds each span of recent rows: its own, and the average series'."""
         sources = len(SPANS) * (2 if self.joint and self.series > 1 else 1) + 1
-        prior = dist.Dirichlet(torch.full((self.series, sources), 0.5))
-        return pyro.sample("memory", prior.to_event(1))
+        weights = torch.full((self.series, sources), 0.5)
+        weights[:, -1] /= time_to_change(age)  # a short series must earn a level that wanders
+        return pyro.sample("memory", dist.Dirichlet(weights).to_event(1))
 
     def shocks(self) -> dist.TorchDistribution:
         """Student-t shocks, correlated through one factor on which each series has a loading."""
@@ -94,12 +96,16 @@ def level_ramps(age: Tensor, stretches: int = 12) -> Tensor:
     """Return (time, stretch): how much of each stretch's move has happened by each row.
 
     Each column averages 0 over the training rows, so that a move leaves the pattern alone.
-    A stretch of under 180 rows moves less, as a random walk does in a shorter time.
     """
     elapsed = stretches * (1 - age)
     starts = torch.arange(int(elapsed.max().ceil()))
     ramps = (elapsed - starts).clamp(0, 1) - (1 - (starts + 0.5) / stretches).clamp(min=0)
-    return ramps * min(int((age >= 0).sum()) / stretches / 180, 1) ** 0.5
+    return ramps * time_to_change(age)
+
+
+def time_to_change(age: Tensor) -> float:
+    """Return 1, or less for under 2,160 training rows: a random walk moves less in less time."""
+    return min(int((age >= 0).sum()) / 2160, 1) ** 0.5
 
 
 @dataclass(eq=False, kw_only=True)
